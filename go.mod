@@ -1,0 +1,3 @@
+module github.com/weir-cep/weir
+
+go 1.26
