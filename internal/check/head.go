@@ -1,0 +1,182 @@
+package check
+
+import (
+	"time"
+
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// A Head is an *On, *Over, *Match or *Machine.
+type Head interface {
+	// Operands returns a new slice of the head's operands, in source order.
+	Operands() []*Operand
+}
+
+// An OnOp is how an On combines its parts.
+type OnOp uint8
+
+// The operators of composition.
+const (
+	OnOperand OnOp = iota
+	OnThen
+	OnAnd
+	OnOr
+	OnAny
+)
+
+// An On is an `on` head, or a part of one.
+type On struct {
+	Op      OnOp
+	Span    syntax.Span
+	Operand *Operand
+	Parts   []*On
+	Count   int // of `any`
+}
+
+// Operands implements Head.
+func (h *On) Operands() []*Operand {
+	if h.Op == OnOperand {
+		return []*Operand{h.Operand}
+	}
+	var operands []*Operand
+	for _, part := range h.Parts {
+		operands = append(operands, part.Operands()...)
+	}
+	return operands
+}
+
+// A Clock is `clock every 1h` or `clock cron "..."`.
+type Clock struct {
+	// Next returns the first tick after a time, or event.Forever.
+	Next func(after int64) int64
+	// Least is a lower bound on the distance between two ticks.
+	Least int64
+}
+
+// A WindowKind is a row of the language's table of windows.
+type WindowKind uint8
+
+// The kinds of window.
+const (
+	Sliding  WindowKind = iota // last Length
+	Running                    // running Every
+	Since                      // since From, which is math.MinInt64 for `start`
+	Counting                   // last Length events every Every events; `every 3 events` has both 3
+	Hopping                    // last Length every Every; `every 1m` has both 1m
+	Fixed                      // from From to To
+	Session                    // session Length
+	While                      // while Cond
+	WhileFor                   // while Cond for Length
+)
+
+// An Over is an `over` head.
+type Over struct {
+	Operand       *Operand
+	Kind          WindowKind
+	Span          syntax.Span // of the window's own words
+	Length, Every int64
+	From, To      int64
+	Zone          *time.Location // or nil
+	Cond          *expr.Node     // over the event in Operand.Slot
+}
+
+// Operands implements Head.
+func (h *Over) Operands() []*Operand { return []*Operand{h.Operand} }
+
+// A PatternOp is how a Pattern combines its parts.
+type PatternOp uint8
+
+// The operators of regular patterns.
+const (
+	PatternOperand PatternOp = iota
+	Sequence
+	Alternation
+	Repetition // of Parts[0]
+	Gap        // ...
+)
+
+// Unlimited is the Max of `*`, `+` and `{n,}`.
+const Unlimited = -1
+
+// A Pattern is a regular expression over events. An operand has a GroupSlot if
+// a quantifier covers it, or if it shares its name with one that a match can
+// hold as well.
+type Pattern struct {
+	Op        PatternOp
+	Span      syntax.Span
+	Operand   *Operand
+	Parts     []*Pattern
+	Min, Max  int
+	Reluctant bool
+}
+
+// Operands returns the pattern's operands in source order.
+func (p *Pattern) Operands() []*Operand {
+	if p.Op == PatternOperand {
+		return []*Operand{p.Operand}
+	}
+	var operands []*Operand
+	for _, part := range p.Parts {
+		operands = append(operands, part.Operands()...)
+	}
+	return operands
+}
+
+// A Skip says where the search resumes after a match.
+type Skip uint8
+
+// The forms of `skip`.
+const (
+	PastLast Skip = iota
+	ToNext
+	ToLast // of SkipSlot
+)
+
+// A Match is a `match` head.
+type Match struct {
+	Pattern  *Pattern
+	Skip     Skip
+	SkipSlot int
+	// Prev is the EventSlot of the key's previous event, or -1 if `prev` is not used.
+	Prev int
+}
+
+// Operands implements Head.
+func (h *Match) Operands() []*Operand { return h.Pattern.Operands() }
+
+// A Machine is the head of a machine, whose rule has no clauses.
+type Machine struct {
+	States []*State
+	Prev   int // as in Match
+}
+
+// A State is one state of a machine.
+type State struct {
+	Name     string
+	Span     syntax.Span
+	Handlers []*Handler
+}
+
+// A Handler is a `match` or an `after` of a state.
+type Handler struct {
+	Span     syntax.Span
+	Pattern  *Pattern // nil for `after`
+	Anchored bool     // by ^
+	After    int64
+	Output   int // into the rule's Outputs, or -1
+	Goto     int // into States
+}
+
+// Operands implements Head.
+func (h *Machine) Operands() []*Operand {
+	var operands []*Operand
+	for _, state := range h.States {
+		for _, handler := range state.Handlers {
+			if handler.Pattern != nil {
+				operands = append(operands, handler.Pattern.Operands()...)
+			}
+		}
+	}
+	return operands
+}

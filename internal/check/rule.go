@@ -1,0 +1,245 @@
+package check
+
+import (
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/expr/aggregate"
+	"github.com/weir-cep/weir/internal/graph/sparql"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// A Rule is a `detect`, a `define` or a machine.
+type Rule struct {
+	Name  string
+	Span  syntax.Span // of its name
+	Depth int
+	// Cycle is the same number above 0 for rules that form a cycle.
+	Cycle int
+	// Fingerprint is equal for two rules if their text, layout and comments aside,
+	// is the same, and so is that of all they read, directly or not. It is unique
+	// in a program.
+	Fingerprint string
+
+	// Slots has every name and operand. An expr.Frame has one slot for each.
+	Slots []Slot
+	Keys  []int // the slots of the `by` names
+	Head  Head
+	// Within is event.Forever if it is waived or, with HasWithin false, not given.
+	Within    int64
+	HasWithin bool
+	// Clauses has those that filter or extend a match, in source order.
+	Clauses  []Clause
+	Consume  Policy
+	Wait     *Wait
+	Suppress *Suppress
+	AtEnd    bool
+	Updates  []*Update
+	// Outputs has one for a rule, and one for each `emit` of a machine.
+	Outputs []*Output
+}
+
+// A SlotKind tells which part of a frame a slot uses.
+type SlotKind uint8
+
+// The kinds of slot.
+const (
+	ValueSlot SlotKind = iota
+	EventSlot
+	GroupSlot
+)
+
+// A Slot is one thing that a rule binds.
+type Slot struct {
+	Kind SlotKind
+	Name string // "" for an unnamed operand; a graph variable keeps its "?"
+	// Aggregates has, once each, those taken over a group. Under `consume
+	// cumulative` a head's EventSlot has them too.
+	Aggregates []*aggregate.Call
+}
+
+// An Operand is `name: Type(condition)`.
+type Operand struct {
+	Span syntax.Span
+	// Slot is shared by head operands of one name. In Cond and Key, the event at
+	// hand is in Frame.Events[Slot], also when the slot is a group's.
+	Slot int
+	Type *Type      // nil for a clock
+	Cond *expr.Node // or nil
+	// Key has a Field for each of the rule's Keys, or is nil if it takes no part.
+	Key   []*expr.Node
+	Clock *Clock
+}
+
+// A Policy is what `consume` names.
+type Policy uint8
+
+// The consumption policies.
+const (
+	All Policy = iota
+	Recent
+	Chronicle
+	Continuous
+	Disjoint
+	Cumulative
+)
+
+// A Clause is a *Where, *Let, *Each, *Without, *Collect, *Latest or *Know.
+type Clause interface{ Place() syntax.Span }
+
+// At is the place of a clause in the source.
+type At struct{ Source syntax.Span }
+
+// Place returns where the clause was written.
+func (a At) Place() syntax.Span { return a.Source }
+
+// Where is `where cond`.
+type Where struct {
+	At
+	Cond *expr.Node
+}
+
+// Let is `let name = expr`.
+type Let struct {
+	At
+	Slot  int
+	Value *expr.Node
+}
+
+// Each is `each name in list` (a ValueSlot) or `each name in Table(cond)` (an
+// EventSlot, which is also Table.Slot).
+type Each struct {
+	At
+	Slot  int
+	List  *expr.Node
+	Table *Operand
+}
+
+// Without is `without Operand SPAN`.
+type Without struct {
+	At
+	Operand *Operand
+	Span    *Span // nil for a table
+}
+
+// Collect is `collect g: Operand SPAN`.
+type Collect struct {
+	At
+	Operand *Operand
+	Span    *Span // nil for a table
+}
+
+// Latest is `latest x: Operand [for 1h]`.
+type Latest struct {
+	At
+	Operand *Operand
+	For     int64 // event.Forever if not given
+}
+
+// Know is `know { }` or `not know { }`.
+type Know struct {
+	At
+	Not     bool
+	Pattern *sparql.Pattern
+	Params  []Param
+	// Vars has the slot of each ?variable that the block shares with the rest of
+	// the rule, by its name without the "?". Those that only a `not know` mentions
+	// are its own, and are not listed.
+	Vars map[string]int
+}
+
+// A Param is the value of one `$` path. A list of them follows the order of
+// its block's parameters.
+type Param = *expr.Node
+
+// An Update is `insert { }` or `delete { }`.
+type Update struct {
+	At
+	Delete  bool
+	Triples *sparql.Template
+	Params  []Param
+	Vars    map[string]int
+}
+
+// A SpanKind is a row of the language's table of spans.
+type SpanKind uint8
+
+// The kinds of span.
+const (
+	After   SpanKind = iota // for Length [after From]
+	Until                   // until Until
+	Before                  // for Length before [From]
+	Between                 // between From and To
+	Range                   // from From to To
+)
+
+// A Span is the stretch of the stream that a clause looks at.
+type Span struct {
+	Kind     SpanKind
+	Length   int64
+	Until    *expr.Node
+	From, To Anchor
+}
+
+// WholeHead is the Slot of an Anchor on the head as a whole.
+const WholeHead = -1
+
+// An Anchor is what a span hangs on: a head operand that is never null.
+type Anchor struct {
+	Slot int
+	// For a Range: which end of the operand, and the constant added to it.
+	AtStart bool
+	Offset  int64
+}
+
+// Wait is `wait 15m`.
+type Wait struct {
+	At
+	Length int64
+}
+
+// Suppress is `suppress 5m [per expr, ...]`.
+type Suppress struct {
+	At
+	Length int64
+	Per    []*expr.Node // the `by` names if none is written
+	// Count is the slot of `suppressed`, or -1 if `emit` does not use it.
+	Count int
+}
+
+// An Output is an `emit`.
+type Output struct {
+	Type   *Type
+	Fields []*expr.Node // in the type's order, and of its types
+	// Rank is its events' Position.Rank. A machine's outputs of one type share it.
+	Rank   uint32
+	Silent bool // for `define`
+}
+
+// Reads returns the operands of the rule's head and clauses.
+func (r *Rule) Reads() []*Operand {
+	operands := r.Head.Operands()
+	for _, c := range r.Clauses {
+		if o := OperandOf(c); o != nil {
+			operands = append(operands, o)
+		}
+	}
+	return operands
+}
+
+// OperandOf returns the events or rows that a clause looks at, or nil.
+func OperandOf(c Clause) *Operand {
+	switch c := c.(type) {
+	case *Each:
+		return c.Table
+	case *Without:
+		return c.Operand
+	case *Collect:
+		return c.Operand
+	case *Latest:
+		return c.Operand
+	}
+	return nil
+}
+
+// Reads reports whether o takes events of type t.
+func (o *Operand) Reads(t event.TypeID) bool { return o.Type != nil && o.Type.ID == t }
