@@ -40,6 +40,8 @@ type Group interface {
 // Warnings counts the operations that gave null for want of an answer.
 type Warnings struct {
 	Overflow, DivisionByZero, Conversion int64
+	// Function counts the errors and panics of registered functions.
+	Function int64
 }
 
 // An Eval is a compiled expression. It keeps no state, so lanes share it.
@@ -47,3 +49,34 @@ type Eval func(*Frame) event.Value
 
 // A Cond is a compiled condition, for which null is false.
 type Cond func(*Frame) bool
+
+func (f *Frame) overflow() event.Value {
+	f.Warnings.Overflow++
+	return event.Value{}
+}
+
+func (f *Frame) divisionByZero() event.Value {
+	f.Warnings.DivisionByZero++
+	return event.Value{}
+}
+
+func (f *Frame) failedConversion() event.Value {
+	f.Warnings.Conversion++
+	return event.Value{}
+}
+
+// float returns x, or null and a warning if x is not finite.
+func (f *Frame) float(x float64) event.Value {
+	v := event.OfFloat(x)
+	if v.IsNull() {
+		return f.overflow()
+	}
+	return v
+}
+
+// text returns a string that holds a copy of b.
+func (f *Frame) text(b []byte) event.Value {
+	owned := f.Scratch.Bytes(len(b))
+	copy(owned, b)
+	return event.OfBytes(owned)
+}

@@ -1,0 +1,92 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/event"
+)
+
+// Condition returns the closure that tests n. A nil n always holds.
+func Condition(n *Node) Cond {
+	if n == nil {
+		return func(*Frame) bool { return true }
+	}
+	switch n.Op {
+	case And:
+		return chain(n.Conjuncts(), func(a, b Cond) Cond { return func(f *Frame) bool { return a(f) && b(f) } })
+	case Or:
+		return chain(n.Args, func(a, b Cond) Cond { return func(f *Frame) bool { return a(f) || b(f) } })
+	case Not:
+		cond := Condition(n.Args[0])
+		return func(f *Frame) bool { return !cond(f) }
+	case Bound:
+		slot := n.Slot
+		return func(f *Frame) bool { return f.Events[slot] != nil }
+	case IsNull:
+		operand := Compile(n.Args[0])
+		return func(f *Frame) bool { return operand(f).IsNull() }
+	case Eq, Ne, Lt, Le, Gt, Ge:
+		return compileComparison(wanted[n.Op], n.Args[0], n.Args[1])
+	case Between:
+		return compileBetween(n.Args[0], n.Args[1], n.Args[2])
+	case In:
+		return compileIn(n.Args[0], n.Args[1])
+	default:
+		eval := Compile(n)
+		return func(f *Frame) bool { return eval(f).IsTrue() }
+	}
+}
+
+// chain joins conditions from the right, so the first is the cheapest to reach.
+func chain(nodes []*Node, join func(a, b Cond) Cond) Cond {
+	cond := Condition(nodes[len(nodes)-1])
+	for _, n := range slices.Backward(nodes[:len(nodes)-1]) {
+		cond = join(Condition(n), cond)
+	}
+	return cond
+}
+
+func compileBetween(x, low, high *Node) Cond {
+	if k := x.Type.Kind; isWord(k) && isConstOf(low, k) && isConstOf(high, k) {
+		return wordInRange(x, low.Value.Int(), high.Value.Int())
+	}
+	value, from, to := Compile(x), Compile(low), Compile(high)
+	return func(f *Frame) bool {
+		v := value(f)
+		return (greater|equal).between(v, from(f)) && (less|equal).between(v, to(f))
+	}
+}
+
+func isConstOf(n *Node, k event.Kind) bool { return n.Op == Const && n.Value.Kind() == k }
+
+// scanLimit is the length up to which scanning a list beats hashing.
+const scanLimit = 4
+
+func compileIn(x, list *Node) Cond {
+	value := Compile(x)
+	if items := list.Value.Items(); isConstOf(list, event.List) && len(items) > scanLimit {
+		set := map[uint64][]event.Value{}
+		for _, item := range items {
+			h := event.Hash(0, item)
+			set[h] = append(set[h], item)
+		}
+		return func(f *Frame) bool {
+			v := value(f)
+			return hasItem(set[event.Hash(0, v)], v)
+		}
+	}
+	items := Compile(list)
+	return func(f *Frame) bool {
+		v, list := value(f), items(f)
+		return list.Kind() == event.List && hasItem(list.Items(), v)
+	}
+}
+
+func hasItem(items []event.Value, v event.Value) bool {
+	for _, item := range items {
+		if event.Equal(v, item) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,163 @@
+package expr
+
+// A comparison is the set of outcomes that make it true, so that one closure
+// serves all six. Where a side is a field, a name or a constant, the closure
+// reads it itself and compares by the static type: one call in place of four.
+
+import (
+	"math"
+
+	"github.com/weir-cep/weir/internal/event"
+)
+
+type outcomes uint8
+
+const (
+	less outcomes = 1 << iota
+	equal
+	greater
+)
+
+var wanted = [...]outcomes{Eq: equal, Ne: less | greater, Lt: less, Le: less | equal, Gt: greater, Ge: greater | equal}
+
+// mirror returns the outcomes for exchanged sides.
+func (o outcomes) mirror() outcomes { return o&equal | o&less<<2 | o&greater>>2 }
+
+func (o outcomes) between(a, b event.Value) bool {
+	return event.Comparable(a.Kind(), b.Kind()) && o&outcome(event.Compare(a, b), 0) != 0
+}
+
+func outcome[T int | int64 | float64](a, b T) outcomes {
+	switch {
+	case a < b:
+		return less
+	case a > b:
+		return greater
+	}
+	return equal
+}
+
+// A place is a field or, with a negative index, a Var.
+type place struct{ slot, index int }
+
+func placeOf(n *Node) (place, bool) {
+	if n.Op == Var {
+		return place{n.Slot, -1}, true
+	}
+	return place{n.Slot, n.Index}, n.Op == Field && n.ByType == nil
+}
+
+func (p place) load(f *Frame) event.Value {
+	if p.index < 0 {
+		return f.Values[p.slot]
+	}
+	if e := f.Events[p.slot]; e != nil {
+		return e.Fields[p.index]
+	}
+	return event.Value{}
+}
+
+func compileComparison(want outcomes, a, b *Node) Cond {
+	if a.Op == Const {
+		want, a, b = want.mirror(), b, a
+	}
+	if b.Op == Const {
+		if cond := againstConstant(want, a, b.Value); cond != nil {
+			return cond
+		}
+	}
+	p, leftIsPlace := placeOf(a)
+	if q, ok := placeOf(b); ok && leftIsPlace {
+		return betweenPlaces(want, p, q, a.Type.Kind, b.Type.Kind)
+	}
+	left, right := Compile(a), Compile(b)
+	switch k, l := a.Type.Kind, b.Type.Kind; {
+	case k == l && isWord(k):
+		return func(f *Frame) bool { return want.betweenWords(left(f), right(f)) }
+	case k == l && k == event.Float:
+		return func(f *Frame) bool { return want.betweenFloats(left(f), right(f)) }
+	case want == equal:
+		return func(f *Frame) bool { return event.Equal(left(f), right(f)) }
+	}
+	return func(f *Frame) bool { return want.between(left(f), right(f)) }
+}
+
+func (o outcomes) betweenWords(a, b event.Value) bool {
+	return o&outcome(a.Int(), b.Int()) != 0 && !a.IsNull() && !b.IsNull()
+}
+
+func (o outcomes) betweenFloats(a, b event.Value) bool {
+	return o&outcome(a.Float(), b.Float()) != 0 && !a.IsNull() && !b.IsNull()
+}
+
+func betweenPlaces(want outcomes, p, q place, k, l event.Kind) Cond {
+	switch {
+	case k == l && isWord(k):
+		return func(f *Frame) bool { return want.betweenWords(p.load(f), q.load(f)) }
+	case k == l && k == event.Float:
+		return func(f *Frame) bool { return want.betweenFloats(p.load(f), q.load(f)) }
+	case want == equal:
+		return func(f *Frame) bool { return event.Equal(p.load(f), q.load(f)) }
+	}
+	return func(f *Frame) bool { return want.between(p.load(f), q.load(f)) }
+}
+
+// againstConstant returns nil if it has nothing better than the general way.
+func againstConstant(want outcomes, n *Node, c event.Value) Cond {
+	p, isPlace := placeOf(n)
+	switch k := n.Type.Kind; {
+	case isWord(k) && c.Kind() == k && want != less|greater:
+		low, high := rangeOf(want, c.Int())
+		return wordInRange(n, low, high)
+	case k == event.Float && c.Kind().IsNumber() && event.Equal(c, event.OfFloat(c.Float())):
+		x, value := c.Float(), Compile(n)
+		if isPlace {
+			return func(f *Frame) bool {
+				v := p.load(f)
+				return want&outcome(v.Float(), x) != 0 && !v.IsNull()
+			}
+		}
+		return func(f *Frame) bool { return want.betweenFloats(value(f), c) }
+	case isPlace && want == equal && c.Text() != "": // Text is "" for null and for other kinds
+		text := c.Text()
+		return func(f *Frame) bool { return p.load(f).Text() == text }
+	case isPlace:
+		return func(f *Frame) bool { return want.between(p.load(f), c) }
+	}
+	return nil
+}
+
+// rangeOf returns the integers that compare with c as wanted, both ends included.
+func rangeOf(want outcomes, c int64) (low, high int64) {
+	switch {
+	case want == less && c == math.MinInt64, want == greater && c == math.MaxInt64:
+		return 1, 0
+	case want == less:
+		return math.MinInt64, c - 1
+	case want == greater:
+		return c + 1, math.MaxInt64
+	case want == less|equal:
+		return math.MinInt64, c
+	case want == greater|equal:
+		return c, math.MaxInt64
+	}
+	return c, c
+}
+
+func wordInRange(n *Node, low, high int64) Cond {
+	if low > high {
+		return func(*Frame) bool { return false }
+	}
+	width := uint64(high - low)
+	if p, ok := placeOf(n); ok {
+		return func(f *Frame) bool {
+			v := p.load(f)
+			return uint64(v.Int()-low) <= width && !v.IsNull()
+		}
+	}
+	value := Compile(n)
+	return func(f *Frame) bool {
+		v := value(f)
+		return uint64(v.Int()-low) <= width && !v.IsNull()
+	}
+}
