@@ -1,5 +1,5 @@
 // Package aggregate declares, types and computes the aggregates of the rule
-// language. A State aggregates a group that only grows; a Queue or a Run, one
+// language. A State aggregates a group that only grows; a Queue or Slices, one
 // that also loses its oldest events.
 //
 // Sums are exact until a result is rounded, so a result depends on the group's
@@ -27,6 +27,9 @@ type Function struct {
 	params []param
 	// result gives its type from that of the first argument that is not a constant.
 	result func(event.Type) event.Type
+	grow   func(*Call) accumulator
+	// slide is set if a group that loses events needs more than grow keeps.
+	slide func() retractor
 }
 
 // Functions has every aggregate, in the order of the manual.
@@ -36,108 +39,128 @@ var Functions = []*Function{
 		Description: "How many events the group has, or how many values are not null.",
 		Example:     "count(w)", Gives: "3",
 		params: []param{anything}, result: always(event.Int),
+		grow: zero[counter],
 	},
 	{
 		Name: "count_if", Signature: "count_if(condition)",
 		Description: "How many events meet the condition.",
 		Example:     "count_if(w.v > 2)", Gives: "2",
 		params: []param{condition}, result: always(event.Int),
+		grow: zero[countIf],
 	},
 	{
 		Name: "count_distinct", Signature: "count_distinct(x)",
 		Description: "How many different values there are, exactly.",
 		Example:     "count_distinct(w.k)", Gives: "2",
 		params: []param{anything}, result: always(event.Int),
+		grow: zero[countDistinct],
 	},
 	{
 		Name: "sum", Signature: "sum(x)",
 		Description: "The total of numbers or durations.",
 		Example:     "sum(w.v)", Gives: "12",
 		params: []param{amount}, result: same,
+		grow: zero[sum],
 	},
 	{
 		Name: "avg", Signature: "avg(x)",
 		Description: "The mean of numbers, durations or times.",
 		Example:     "avg(w.v)", Gives: "4",
 		params: []param{measure}, result: between,
+		grow: zero[mean],
 	},
 	{
 		Name: "min", Signature: "min(x)",
 		Description: "The least value.",
 		Example:     "min(w.v)", Gives: "2",
 		params: []param{ordered}, result: same,
+		grow:  func(*Call) accumulator { return &extreme{sign: -1} },
+		slide: func() retractor { return &extremes{sign: -1} },
 	},
 	{
 		Name: "max", Signature: "max(x)",
 		Description: "The greatest value.",
 		Example:     "max(w.v)", Gives: "6",
 		params: []param{ordered}, result: same,
+		grow:  func(*Call) accumulator { return &extreme{sign: 1} },
+		slide: func() retractor { return &extremes{sign: 1} },
 	},
 	{
 		Name: "stddev", Signature: "stddev(x)",
 		Description: "The standard deviation of a sample, null for fewer than two values. That of times or durations is a duration.",
 		Example:     "stddev(w.v)", Gives: "2",
 		params: []param{measure}, result: distance,
+		grow: zero[deviation],
 	},
 	{
 		Name: "first", Signature: "first(x)",
 		Description: "The earliest value that is not null.",
 		Example:     "first(w.v)", Gives: "2",
 		params: []param{anything}, result: same,
+		grow: zero[first], slide: func() retractor { return new(firsts) },
 	},
 	{
 		Name: "last", Signature: "last(x)",
 		Description: "The latest value that is not null.",
 		Example:     "last(w.v)", Gives: "4",
 		params: []param{anything}, result: same,
+		grow: zero[last],
 	},
 	{
 		Name: "list", Signature: "list(x)",
 		Description: "The values in stream order.",
 		Example:     "list(w.v)", Gives: "[2,6,4]", KeepsAll: true,
 		params: []param{anything}, result: event.ListOf,
+		grow: zero[list],
 	},
 	{
 		Name: "set", Signature: "set(x)",
 		Description: "The different values, sorted.",
 		Example:     "set(w.k)", Gives: `["a","b"]`,
 		params: []param{anything}, result: event.ListOf,
+		grow: zero[distinct],
 	},
 	{
 		Name: "top", Signature: "top(n, x, rank)",
 		Description: "The x of the n events of highest rank, highest first, and earlier first among equals.",
 		Example:     "top(2, w.k, w.v)", Gives: `["b","a"]`,
 		params: []param{size, anything, ordered}, result: event.ListOf,
+		grow: func(c *Call) accumulator { return &top{n: c.constant.Int()} },
 	},
 	{
 		Name: "percentile", Signature: "percentile(x, fraction)",
 		Description: "The value at that fraction of the way through the sorted values, interpolated between its neighbours.",
 		Example:     "percentile(w.v, 0.75)", Gives: "5", KeepsAll: true,
 		params: []param{measure, fraction}, result: between,
+		grow: zero[percentile],
 	},
 	{
 		Name: "slope", Signature: "slope(y, x)",
 		Description: "The slope of the least-squares line, null unless x varies. Times and durations count as seconds.",
 		Example:     "slope(w.v, end(w))", Gives: "0.1",
 		params: []param{measure, measure}, result: always(event.Float),
+		grow: zero[slope],
 	},
 	{
 		Name: "intercept", Signature: "intercept(y, x)",
 		Description: "The y of the least-squares line where x is 0, null unless x varies. Times and durations count as seconds.",
 		Example:     "intercept(w.v, end(w))", Gives: "3",
 		params: []param{measure, measure}, result: always(event.Float),
+		grow: zero[intercept],
 	},
 	{
 		Name: "any", Signature: "any(condition)",
 		Description: "Whether some event meets the condition.",
 		Example:     "any(w.v > 5)", Gives: "true",
 		params: []param{condition}, result: always(event.Bool),
+		grow: zero[some],
 	},
 	{
 		Name: "all", Signature: "all(condition)",
 		Description: "Whether every event meets the condition.",
 		Example:     "all(w.v > 5)", Gives: "false",
 		params: []param{condition}, result: always(event.Bool),
+		grow: zero[every],
 	},
 }
 
