@@ -61,6 +61,15 @@ func (t term) negated() term {
 	return t
 }
 
+// trimmed returns x, for reading only, without the words that repeat its sign.
+// Copying those would make a negative number longer each time.
+func (x exact) trimmed() exact {
+	for n := len(x.words); n > 1 && int64(x.words[n-1]) == int64(x.words[n-2])>>63; n-- {
+		x.words = x.words[:n-1]
+	}
+	return x
+}
+
 // term returns what word i contributes to x.
 func (x exact) term(i int) term {
 	t := term{size: x.words[i]}
@@ -138,6 +147,7 @@ func (x exact) covering(low, high int) exact {
 
 // plusTimes returns x + y*factor.
 func (x exact) plusTimes(y exact, factor term) exact {
+	y = y.trimmed()
 	for i := range y.words {
 		x = x.plus(y.term(i), factor)
 	}
@@ -146,6 +156,7 @@ func (x exact) plusTimes(y exact, factor term) exact {
 
 // plusProduct returns x + y*z, or x - y*z if subtract is set.
 func (x exact) plusProduct(y, z exact, subtract bool) exact {
+	z = z.trimmed()
 	for i := range z.words {
 		if factor := z.term(i); factor.size != 0 {
 			factor.negative = factor.negative != subtract
