@@ -1,0 +1,142 @@
+// Package window is the `over` head. It keeps aggregates, not events, and has
+// one implementation for each way in which a group loses its events:
+//
+//   - periodic: all keys at once (`every 1m`, `running`, `since`, `from ... to`);
+//   - runs: each key when its run ends (`session`, `while`);
+//   - batches: each key when it is full (`every 3 events`);
+//   - sliding: one event at a time (`last 5m`, `last 10 events`);
+//   - hopping: one slice of time at a time (`last 1h every 5m`).
+package window
+
+import (
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/expr/aggregate"
+)
+
+// New returns the head of a rule whose Head is a *check.Over.
+func New(rule *check.Rule, host *clause.Host) clause.Head {
+	w := newWindow(rule, host)
+	switch over := w.over; over.Kind {
+	case check.Sliding:
+		return &slidingTime{sliding: sliding{window: w}}
+	case check.Counting:
+		if over.Length > over.Every {
+			return &slidingCount{sliding: sliding{window: w}}
+		}
+		return &batches{window: w}
+	case check.Hopping:
+		if over.Length > over.Every {
+			return &hopping{window: w, schedule: newSchedule(over), due: event.Forever}
+		}
+	case check.Session, check.While, check.WhileFor:
+		return newRuns(w)
+	case check.Running, check.Since, check.Fixed:
+	}
+	return newPeriodic(w)
+}
+
+// A window is what all kinds share: reading an event, and proposing a group.
+type window struct {
+	over       *check.Over
+	host       *clause.Host
+	frame      *expr.Frame
+	aggregates *aggregate.Set
+	slot       int
+	cond       expr.Cond // or nil
+	keySlots   []int
+	keyFields  []expr.Eval
+	key        []event.Value // the key that is bound in the frame
+	match      clause.Match
+}
+
+func newWindow(rule *check.Rule, host *clause.Host) *window {
+	over := rule.Head.(*check.Over)
+	operand := over.Operand
+	w := &window{
+		over: over, host: host, frame: host.Frame, slot: operand.Slot, keySlots: rule.Keys,
+		aggregates: aggregate.Compile(rule.Slots[operand.Slot].Aggregates),
+		key:        make([]event.Value, len(operand.Key)),
+	}
+	if operand.Cond != nil {
+		w.cond = expr.Condition(operand.Cond)
+	}
+	for _, field := range operand.Key {
+		w.keyFields = append(w.keyFields, expr.Compile(field))
+	}
+	return w
+}
+
+// admit binds e and its key in the frame, and reports whether the window sees it.
+func (w *window) admit(e *event.Event) bool {
+	if !w.over.Operand.Reads(e.Type) {
+		return false
+	}
+	w.frame.Events[w.slot] = e
+	for i, field := range w.keyFields {
+		v := field(w.frame)
+		if v.IsNull() {
+			return false
+		}
+		w.key[i], w.frame.Values[w.keySlots[i]] = v, v
+	}
+	return w.cond == nil || w.cond(w.frame)
+}
+
+// keyed is an entry of a table of keys.
+type keyed interface {
+	AppendKey(dst []event.Value) []event.Value
+}
+
+// bindKey binds the key of a window that fires without an event.
+func (w *window) bindKey(entry keyed) {
+	w.key = entry.AppendKey(w.key[:0])
+	for i, v := range w.key {
+		w.frame.Values[w.keySlots[i]] = v
+	}
+}
+
+// propose proposes a group that began at start and is decided now.
+func (w *window) propose(g expr.Group, start event.Instant, first, last event.Position) {
+	w.match = clause.Match{Start: start, End: w.host.Time.Now, Rank: first, First: first, Last: last}
+	w.submit(g)
+}
+
+// proposePoint proposes a group that fires at its last event.
+func (w *window) proposePoint(g expr.Group, first, last event.Position) {
+	w.match = clause.Match{Start: last.End, End: last.End, Rank: last, First: first, Last: last}
+	w.submit(g)
+}
+
+func (w *window) submit(g expr.Group) {
+	w.frame.Events[w.slot], w.frame.Groups[w.slot] = nil, g
+	w.host.Propose(&w.match)
+}
+
+// part names a window's items among its rule's.
+const part = "window"
+
+// itemOf exports the state of one key, whose oldest event is at first.
+func itemOf(entry keyed, first event.Position, fields ...state.Named) state.Item {
+	return state.Item{Part: part, At: first, Key: event.CloneAll(entry.AppendKey(nil)), Data: state.Record(fields...)}
+}
+
+// entryFor adds the key of an item to a table.
+func entryFor[T any](w *window, table *state.Table[T], item state.Item) (*state.Entry[T], error) {
+	if item.Part == part && len(item.Key) == len(w.keyFields) {
+		if entry, added := table.Ensure(item.Key); added {
+			return entry, nil
+		}
+	}
+	return nil, state.Unknown(item)
+}
+
+// untimed is the part of clause.Head for windows that fire only at events.
+type untimed struct{}
+
+func (untimed) Wake(event.Instant)  {}
+func (untimed) Next() event.Instant { return event.Never }
+func (untimed) Horizon() int64      { return event.Forever }
