@@ -15,8 +15,8 @@ type Call struct {
 	// Args has the arguments that are evaluated for each event.
 	Args []*expr.Node
 	Type event.Type
-	// constant is the n of `top`, or the fraction of `percentile`.
-	constant event.Value
+	// Constant is the n of `top`, or the fraction of `percentile`.
+	Constant event.Value
 }
 
 // An Error says why a call is wrong, in the rule author's words.
@@ -53,7 +53,7 @@ func NewCall(f *Function, args []*expr.Node) (*Call, *Error) {
 				Fix: p.fix(f, arg.Type.Kind),
 			}
 		case arg.Op == expr.Const && p.constant(arg.Value):
-			call.constant = arg.Value
+			call.Constant = arg.Value
 		default:
 			return nil, &Error{
 				Arg: i, Message: fmt.Sprintf("%s needs %s here", f.Name, p.wants),
@@ -67,7 +67,7 @@ func NewCall(f *Function, args []*expr.Node) (*Call, *Error) {
 
 // Equal reports whether two calls always have the same result.
 func (c *Call) Equal(d *Call) bool {
-	return c.Func == d.Func && event.Compare(c.constant, d.constant) == 0 && slices.EqualFunc(c.Args, d.Args, sameNode)
+	return c.Func == d.Func && event.Compare(c.Constant, d.Constant) == 0 && slices.EqualFunc(c.Args, d.Args, sameNode)
 }
 
 func sameNode(m, n *expr.Node) bool {

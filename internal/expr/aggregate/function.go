@@ -125,7 +125,7 @@ var Functions = []*Function{
 		Description: "The x of the n events of highest rank, highest first, and earlier first among equals.",
 		Example:     "top(2, w.k, w.v)", Gives: `["b","a"]`,
 		params: []param{size, anything, ordered}, result: event.ListOf,
-		grow: func(c *Call) accumulator { return &top{n: c.constant.Int()} },
+		grow: func(c *Call) accumulator { return &top{n: c.Constant.Int()} },
 	},
 	{
 		Name: "percentile", Signature: "percentile(x, fraction)",

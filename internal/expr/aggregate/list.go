@@ -73,7 +73,7 @@ func (a *percentile) result(c *Call, f *expr.Frame) event.Value {
 		return event.Value{}
 	}
 	values := a.unpack(f.Scratch)
-	place, fraction := math.Modf(c.constant.Float() * float64(a.n-1))
+	place, fraction := math.Modf(c.Constant.Float() * float64(a.n-1))
 	rest := selectFrom(values, int(place))
 	below, above := rest[0], rest[0]
 	if fraction > 0 {

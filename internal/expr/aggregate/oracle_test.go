@@ -41,7 +41,7 @@ func oracle(c *Call, events []pair) event.Value {
 	case "top":
 		slices.SortStableFunc(kept, func(a, b pair) int { return event.Compare(b.y, a.y) })
 		var best []event.Value
-		for _, e := range kept[:min(len(kept), int(c.constant.Int()))] {
+		for _, e := range kept[:min(len(kept), int(c.Constant.Int()))] {
 			best = append(best, e.x)
 		}
 		return event.OfList(best)
