@@ -1,0 +1,90 @@
+// Package check resolves the names of a parsed program, types its expressions
+// and enforces the language's static rules. The result says what the rules mean.
+//
+// One run reports every error, and each only once. Whatever could not be made is
+// nil, and whatever needs a nil becomes nil in silence, so the first cause is
+// the only one that the author reads about.
+package check
+
+import (
+	"time"
+
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// Options is what a host program adds to the language.
+type Options struct {
+	Functions []*expr.Function
+}
+
+// Check checks the files of one program. The Program is nil if a diagnostic is
+// an error, or if a file holds a declaration that did not parse.
+func Check(files []*syntax.File, opts Options) (*Program, syntax.Diagnostics) {
+	c := &checker{
+		functions: functionsByName(opts.Functions),
+		blocks:    map[syntax.Span]any{},
+		program:   &Program{Prefixes: standardPrefixes()},
+		types:     map[string]*symbol{},
+		constants: map[string]*constant{},
+		excused:   map[string]bool{},
+		zones:     map[string]*time.Location{},
+	}
+	var decls []syntax.Decl
+	for _, file := range files {
+		decls = append(decls, file.Decls...)
+	}
+	c.declare(decls)
+	c.checkConstants(decls)
+	c.checkDeclarations()
+	components := c.order()
+	for _, members := range components {
+		c.derive(members)
+	}
+	c.rank()
+	c.checkGraphs(decls)
+	c.checkTests(decls)
+	if !c.HasErrors() && !c.partial {
+		c.warnOfUnread()
+	}
+	c.Sort()
+	if c.HasErrors() || c.partial {
+		return nil, c.Diagnostics
+	}
+	c.fingerprint(components)
+	return c.program, c.Diagnostics
+}
+
+// A checker holds what is known of the program as a whole.
+type checker struct {
+	syntax.Diagnostics
+	program *Program
+
+	types     map[string]*symbol
+	symbols   []*symbol // by TypeID
+	units     []*unit   // in source order
+	constants map[string]*constant
+	functions map[string]*expr.Function
+	zones     map[string]*time.Location
+	// blocks has each *sparql.Pattern and *sparql.Template by its place.
+	blocks map[syntax.Span]any
+
+	// partial is set if a declaration did not parse.
+	partial bool
+	// excused has the names of types and constants whose absence has been reported.
+	excused map[string]bool
+	// quiet is set while what is reported will be dropped.
+	quiet bool
+	// searches counts the searches for a spelling among all the program's names.
+	searches int
+	// constantUses counts the uses of constants so far.
+	constantUses int
+}
+
+// quietly runs try and drops what it reports.
+func (c *checker) quietly(try func()) {
+	n := len(c.Diagnostics)
+	c.quiet = true
+	try()
+	c.Diagnostics, c.quiet = c.Diagnostics[:n], false
+}

@@ -1,0 +1,179 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// An emission is an `emit` before its type's fields are settled.
+type emission struct {
+	unit   *unit
+	symbol *symbol
+	span   syntax.Span
+	items  []item
+	// vague is set if an error hides some of the items.
+	vague  bool
+	output *Output
+}
+
+// An item is one field of an emission.
+type item struct {
+	name   string
+	span   syntax.Span
+	value  *expr.Node
+	spread bool // from `.*`
+}
+
+func (b *body) emit(name *syntax.Ident, at syntax.Span, sources []*syntax.EmitItem, silent bool) {
+	t := b.types[name.Name]
+	e := &emission{unit: b.unit, symbol: t, span: at, output: &Output{Type: t.Type, Silent: silent}}
+	s := b.outputScope()
+	s.emitting = true
+	places := map[string]int{}
+	for _, source := range sources {
+		items, known := s.emitItem(source)
+		e.vague = e.vague || !known
+		for _, item := range items {
+			b.addItem(e, item, places)
+		}
+	}
+	b.rule.Outputs = append(b.rule.Outputs, e.output)
+	if t.decl == nil {
+		b.unit.emissions = append(b.unit.emissions, e)
+	}
+}
+
+// emitItem returns the fields of one item, and whether they are all known.
+func (s *scope) emitItem(source *syntax.EmitItem) ([]item, bool) {
+	if source.Spread {
+		return s.spread(source)
+	}
+	field := item{span: source.Span, value: s.value(source.Value)}
+	label := source.Label
+	if label == nil {
+		label = lastName(source.Value)
+	}
+	if label == nil {
+		s.Errorf(source.Span, "missing-label", "this field needs a name, since it is not a path").
+			WithFix("write `%s: %s`", proposedLabel(source.Value), brief(source))
+		return nil, false
+	}
+	field.name = label.Name
+	return []item{field}, true
+}
+
+// lastName returns the last part of a path, or nil.
+func lastName(e syntax.Expr) *syntax.Ident {
+	switch e := e.(type) {
+	case *syntax.Ident:
+		return e
+	case *syntax.Selector:
+		return e.Name
+	case *syntax.Variable:
+		return &syntax.Ident{Span: e.Span, Name: e.Name}
+	}
+	return nil
+}
+
+func proposedLabel(e syntax.Expr) string {
+	if call, ok := e.(*syntax.Call); ok && !isTaken(call.Func.Name) {
+		return call.Func.Name
+	}
+	return "name"
+}
+
+func (s *scope) spread(source *syntax.EmitItem) (items []item, known bool) {
+	if n := s.eventNamed(source.Value); n == nil {
+		items, known = s.spreadRecord(source)
+	} else if s.isGroup(n) && !n.bad {
+		s.Errorf(source.Span, "group-as-value", "`%s` is a group of events, so `.*` does not say whose fields you mean", n.name).
+			WithFix("write last(%s).*, or list the fields with an aggregate for each", n.name)
+	} else if !n.bad {
+		items, known = s.body.fieldsOf(n, source.Span)
+	}
+	for i := range items {
+		items[i].spread = true
+	}
+	return items, known
+}
+
+func (s *scope) spreadRecord(source *syntax.EmitItem) (items []item, known bool) {
+	record := s.value(source.Value)
+	if record == nil {
+		return nil, false
+	}
+	if record.Type.Kind != event.Record {
+		s.Errorf(source.Span, "wrong-type", "`.*` needs an event or a record, but `%s` is %s", brief(source.Value), article(record.Type)).
+			WithFix("remove the `.*`, or name the fields one by one")
+		return nil, false
+	}
+	for _, field := range record.Type.Fields {
+		value := s.take(expr.NewMember(source.Span, record, field.Name))
+		items = append(items, item{name: field.Name, span: source.Span, value: value})
+	}
+	return items, true
+}
+
+// isTaken reports whether the output uses a name for something of its own.
+func isTaken(name string) bool {
+	return slices.Contains([]string{"type", "time", "start"}, name) || strings.HasPrefix(name, "@")
+}
+
+// addItem lets a field that is written out take the place of one from `.*`.
+func (b *body) addItem(e *emission, field item, places map[string]int) {
+	at, repeated := places[field.name]
+	switch {
+	case !repeated:
+		places[field.name] = len(e.items)
+		e.items = append(e.items, field)
+		if isTaken(field.name) {
+			b.reportTaken(field)
+		}
+	case e.items[at].spread && !field.spread:
+		e.items[at] = field
+	case field.spread && (!e.items[at].spread || b.isSharedKey(field.value, e.items[at].value)):
+	default:
+		d := b.Errorf(field.span, "duplicate-field", "`%s` is emitted twice", field.name).WithLabel(e.items[at].span, "the first is here")
+		if d.WithFix("give one of them another name, as in `other_%s: ...`", field.name); field.spread {
+			d.WithFix("say which you mean by writing `%s: ...` before them, or list the fields of one", field.name)
+		}
+	}
+}
+
+// isSharedKey reports whether two fields are one key of operands that every match has.
+func (b *body) isSharedKey(m, n *expr.Node) bool {
+	keyOf := func(field *expr.Node) int {
+		for _, o := range b.head {
+			if field != nil && field.Op == expr.Field && o.Slot == field.Slot && !o.binding.optional && b.isAlone(o) {
+				return slices.IndexFunc(o.Key, func(key *expr.Node) bool { return key != nil && key.Name == field.Name })
+			}
+		}
+		return -1
+	}
+	return keyOf(m) >= 0 && keyOf(m) == keyOf(n)
+}
+
+func (b *body) reportTaken(field item) {
+	d := b.Errorf(field.span, "taken-name", "the output has its own `%s`, so a field cannot have that name", field.name)
+	bare, marked := strings.CutPrefix(field.name, "@")
+	if marked {
+		d.Message = "names that begin with `@` are kept for what weir adds to the output, so `" + field.name + "` is taken"
+	}
+	if d.WithFix("give it another name, as in `event_%s: ...`", bare); field.spread {
+		d.WithFix("list the fields in place of `.*`, or rename the field where it is declared, as in `event_%s: ... = %s`", bare, field.name)
+	}
+}
+
+// suppressed returns the binding of `suppressed`.
+func (b *body) suppressed() *binding {
+	if b.rule.Suppress.Count < 0 {
+		n := b.newSlot(ValueSlot, &syntax.Ident{Name: "suppressed"})
+		n.typ = event.Type{Kind: event.Int}
+		b.rule.Suppress.Count = n.slot
+	}
+	return b.bindings[b.rule.Suppress.Count]
+}

@@ -1,0 +1,95 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+func (b *body) checkMachine(d *syntax.MachineDecl) {
+	b.bindKeys(d.By)
+	machine := b.outlineMachine(d)
+	b.rule.Head = machine
+	if len(b.head) == 0 {
+		b.Errorf(d.Name.Span, "empty-machine", "`%s` reads no events, so it would never start", d.Name.Name).
+			WithFix("add a `match` handler; for something that only depends on time, write a rule with `on clock every ...`")
+	}
+	b.requireKeyedAlike()
+
+	states := b.numberStates(d.States)
+	keys, operands := b.names, b.head
+	for i, state := range d.States {
+		for j, source := range state.Handlers {
+			// Each handler has names of its own.
+			b.names, b.later = maps.Clone(keys), map[string]syntax.Span{}
+			handler := machine.States[i].Handlers[j]
+			if handler.Pattern != nil {
+				own := operands[:len(handler.Pattern.Operands())]
+				operands = operands[len(own):]
+				for _, o := range own {
+					b.later[o.binding.name] = o.binding.span
+				}
+				b.checkConditions(own)
+			}
+			b.checkResponse(handler, source, states)
+		}
+	}
+	machine.Prev = b.prevSlot()
+}
+
+// outlineMachine makes the states and their patterns, so that the types of the
+// keys and of `prev` are known before any expression is checked.
+func (b *body) outlineMachine(d *syntax.MachineDecl) *Machine {
+	machine := &Machine{}
+	for _, source := range d.States {
+		state := &State{Name: source.Name.Name, Span: source.Name.Span}
+		for _, h := range source.Handlers {
+			state.Handlers = append(state.Handlers, b.outlineHandler(h))
+		}
+		machine.States = append(machine.States, state)
+	}
+	return machine
+}
+
+func (b *body) outlineHandler(source *syntax.Handler) *Handler {
+	handler := &Handler{Span: source.Span, Anchored: source.Anchored, Output: -1}
+	if source.Pattern == nil {
+		handler.After = b.period(source.After, "`after`")
+		return handler
+	}
+	handler.Pattern = b.outline(source.Pattern)
+	if gap := handler.Pattern.gap(); gap != nil {
+		b.Errorf(gap.Span, "unbounded-gap", "a machine has no `within`, and so no `...`").
+			WithFix("match what comes before the gap, `goto` a new state, and match the rest there")
+	}
+	return handler
+}
+
+func (b *body) numberStates(states []*syntax.State) map[string]int {
+	numbers := map[string]int{}
+	for i, state := range states {
+		if first, repeated := numbers[state.Name.Name]; repeated {
+			b.duplicate(state.Name, states[first].Name.Span, "a state")
+		} else {
+			numbers[state.Name.Name] = i
+		}
+	}
+	return numbers
+}
+
+// checkResponse checks a handler's `emit` and `goto`.
+func (b *body) checkResponse(handler *Handler, source *syntax.Handler, states map[string]int) {
+	if source.Emit != nil {
+		handler.Output = len(b.rule.Outputs)
+		b.emit(source.Emit, source.Emit.Span, source.Items, false)
+	}
+	target, ok := states[source.Goto.Name]
+	if !ok {
+		names := candidates(b.checker, states)
+		slices.Sort(names)
+		b.Errorf(source.Goto.Span, "unknown-state", "`%s` has no state called `%s`", b.rule.Name, source.Goto.Name).
+			WithFix("add it, or go to %s", listed(names, "or")).WithSpelling(source.Goto.Name, names)
+	}
+	handler.Goto = target
+}
