@@ -1,0 +1,163 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// Explain describes how each rule runs.
+func (p *Plan) Explain() string {
+	var out outline
+	for i, r := range p.Rules {
+		if i > 0 {
+			out.line(0, "")
+		}
+		out.line(0, "%s  (%s, depth %d)", r.Name, r.Span, r.Depth)
+		r.explainRouting(&out, p.Program)
+		r.explainHead(&out)
+		for _, step := range r.Steps {
+			step.explain(&out)
+		}
+		for _, bound := range r.Bounds() {
+			out.line(1, "keeps %s", bound)
+		}
+	}
+	return out.String()
+}
+
+// An outline is indented lines of text.
+type outline struct{ strings.Builder }
+
+func (o *outline) line(depth int, format string, args ...any) {
+	for line := range strings.SplitSeq(strings.TrimRight(fmt.Sprintf(format, args...), "\n"), "\n") {
+		o.WriteString(strings.Repeat("  ", depth) + line + "\n")
+	}
+}
+
+func (r *Rule) explainRouting(out *outline, program *check.Program) {
+	var reads []string
+	for _, sub := range r.Subscriptions() {
+		t := program.Types[sub.Type]
+		var fields []string
+		for _, test := range sub.Tests {
+			fields = append(fields, t.Fields[test.Field].Name)
+		}
+		text := t.Name
+		if len(fields) > 0 {
+			text += " (routed by " + strings.Join(fields, " and ") + ")"
+		}
+		if !slices.Contains(reads, text) {
+			reads = append(reads, text)
+		}
+	}
+	if len(reads) > 0 {
+		out.line(1, "reads %s", strings.Join(reads, ", "))
+	}
+}
+
+func (r *Rule) explainHead(out *outline) {
+	if w, ok := r.Head.(*check.Over); ok {
+		out.line(1, "window %s over %s", quote(w.Span), quote(w.Operand.Span))
+		return
+	}
+	if r.Join == nil {
+		out.line(1, "%s", r.Automaton.Describe())
+		return
+	}
+	for _, leaf := range r.Join.Leaves {
+		for _, search := range leaf.Searches {
+			out.line(1, "when %s arrives%s", r.label(leaf.Operand), checking(slices.Concat(leaf.Filter, search.Checks)))
+			for _, level := range search.Levels {
+				other := r.Join.Leaves[level.Leaf]
+				how := "scan"
+				if level.Index != Scan {
+					how = "look up by " + texts(other.Store.Indexes[level.Index], ", ") + ":"
+				}
+				out.line(2, "%s %s%s", how, r.label(other.Operand), checking(level.Checks))
+			}
+		}
+	}
+}
+
+var phaseTexts = [...]string{
+	Choice:   "at once",
+	Chosen:   "at once, after the choice",
+	Watch:    "as events arrive",
+	Deferred: "when the spans have passed",
+}
+
+func (s *Step) explain(out *outline) {
+	text, how := quote(s.Clause.Place()), ""
+	switch {
+	case s.Operand == nil && s.Cond != nil:
+		text = "where " + quote(s.Cond.Span)
+	case s.Operand != nil && s.Index == Scan:
+		how = " (scan)"
+	case s.Operand != nil:
+		how = " (index on " + texts(s.Key, ", ") + ")"
+	}
+	out.line(1, "%s: %s%s", phaseTexts[s.Phase], text, how)
+}
+
+// label names an operand briefly.
+func (r *Rule) label(o *check.Operand) string {
+	name := r.Slots[o.Slot].Name
+	switch {
+	case o.Type == nil:
+		return strings.TrimSpace("tick " + name)
+	case name == "":
+		return o.Type.Name
+	}
+	return name + ": " + o.Type.Name
+}
+
+// checking lists the conditions that the author wrote, and so not those of keys.
+func checking(conds []*expr.Node) string {
+	written := slices.DeleteFunc(slices.Clone(conds), func(c *expr.Node) bool {
+		return len(c.Args) > 0 && c.Args[0].Span == c.Span && (c.Op == expr.Not || c.Args[0].Op == expr.Field)
+	})
+	if len(written) == 0 {
+		return ""
+	}
+	return ", if " + texts(written, " and ")
+}
+
+func texts(nodes []*expr.Node, separator string) string {
+	var all []string
+	for _, n := range nodes {
+		if text := quote(n.Span); !slices.Contains(all, text) {
+			all = append(all, text)
+		}
+	}
+	return strings.Join(all, separator)
+}
+
+// quote returns source text on one line.
+func quote(s syntax.Span) string {
+	if s.Source == nil {
+		return ""
+	}
+	return strings.Join(strings.Fields(s.Text()), " ")
+}
+
+// length writes a duration as the language does.
+func length(d int64) string {
+	const day = int64(24 * time.Hour)
+	if d == event.Forever {
+		return "forever"
+	}
+	days := ""
+	if d >= 2*day {
+		if days, d = fmt.Sprint(d/day, "d"), d%day; d == 0 {
+			return days
+		}
+	}
+	return days + strings.NewReplacer("h0m0s", "h", "m0s", "m", "µ", "u").Replace(time.Duration(d).String())
+}
