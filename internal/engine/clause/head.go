@@ -93,6 +93,19 @@ type Counters struct {
 	Warnings  expr.Warnings
 }
 
+// Add adds another lane's counts.
+func (c *Counters) Add(o *Counters) {
+	c.Events += o.Events
+	c.Detections += o.Detections
+	c.Undecided += o.Undecided
+	c.Capped += o.Capped
+	c.CappedKey = max(c.CappedKey, o.CappedKey)
+	c.Warnings.Overflow += o.Warnings.Overflow
+	c.Warnings.DivisionByZero += o.Warnings.DivisionByZero
+	c.Warnings.Conversion += o.Warnings.Conversion
+	c.Warnings.Function += o.Warnings.Function
+}
+
 // A Host is the rule as its head sees it.
 type Host struct {
 	// Frame is where the head binds a match: its keys, its operands, its groups,

@@ -1,0 +1,113 @@
+package clause
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A Detection is an event that a rule made. It borrows the stage's scratch, so
+// it is valid until the instant ends.
+type Detection struct {
+	event.Event
+	// Order compares as Ord does, but also with the detections of other lanes.
+	Order  []byte
+	Silent bool
+
+	per []event.Value // the key that `suppress` goes by
+}
+
+// An output gathers an instant's detections, since matches are not found in the
+// order in which they must come out.
+type output struct {
+	fields     []state.Key // for each of the rule's outputs
+	suppressor *suppressor // or nil
+	// mayRepeat is whether the same detection can be found twice.
+	mayRepeat bool
+	decided   []Detection
+	order     []byte
+}
+
+func newOutput(rule *plan.Rule) output {
+	out := output{suppressor: newSuppressor(rule.Suppress), mayRepeat: rule.MayRepeat()}
+	for _, o := range rule.Outputs {
+		out.fields = append(out.fields, state.CompileKey(o.Fields))
+	}
+	return out
+}
+
+// decide makes a detection of the match at hand.
+func (p *Pipeline) decide(f *expr.Frame) (stop bool) {
+	out, m, now := &p.output, p.match, p.Time.Now
+	emit := p.rule.Outputs[m.Output]
+	d := Detection{Silent: emit.Silent}
+	d.Type, d.Rank, d.Start, d.End = emit.Type.ID, emit.Rank, m.Start, now
+	if p.rule.AtEnd {
+		d.Start = now
+	}
+	out.order = p.appendOrder(out.order[:0], f)
+	d.Order = f.Scratch.Bytes(len(out.order))
+	copy(d.Order, out.order)
+
+	// What is sure to be suppressed is only counted, and does not pay for `emit`.
+	dropped := false
+	if s := out.suppressor; s != nil {
+		d.per = own(s.per, f)
+		dropped = s.consider(d.per, now.Time, f)
+	}
+	if !dropped {
+		d.Fields = own(out.fields[m.Output], f)
+	}
+	out.decided = append(out.decided, d)
+	return false
+}
+
+// own evaluates expressions into the frame's scratch.
+func own(evals []expr.Eval, f *expr.Frame) []event.Value {
+	values := f.Scratch.Values(len(evals))
+	for i, eval := range evals {
+		values[i] = f.Scratch.Own(eval(f))
+	}
+	return values
+}
+
+// Flush returns the instant's detections in order. They stay where they are
+// until the rule runs in a later instant.
+func (p *Pipeline) Flush() []Detection {
+	if len(p.output.decided) == 0 {
+		return nil
+	}
+	return p.flush()
+}
+
+func (p *Pipeline) flush() []Detection {
+	out := &p.output
+	all := out.decided
+	out.decided = all[:0]
+	if len(all) > 1 {
+		compare := func(a, b Detection) int {
+			return cmp.Or(cmp.Compare(a.Rank, b.Rank), bytes.Compare(a.Order, b.Order))
+		}
+		if out.mayRepeat {
+			slices.SortStableFunc(all, compare)
+			all = slices.CompactFunc(all, func(a, b Detection) bool { return compare(a, b) == 0 })
+		} else {
+			slices.SortFunc(all, compare)
+		}
+	}
+	if s := out.suppressor; s != nil {
+		all = slices.DeleteFunc(all, func(d Detection) bool { return !s.letThrough(d.per, d.End.Time) })
+	}
+	for i := 1; i < len(all); i++ {
+		if all[i].Rank == all[i-1].Rank {
+			all[i].Ord = all[i-1].Ord + 1
+		}
+	}
+	p.Counters.Detections += int64(len(all))
+	return all
+}

@@ -1,0 +1,171 @@
+// Package clause takes a match from its head to its detections: it runs the
+// rule's clauses, holds the match while spans are open, and applies `suppress`
+// and `emit`.
+package clause
+
+import (
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A Pipeline is all of one rule but its head. In each instant it first Observes
+// the events, then takes the head's proposals, is woken, and is flushed.
+type Pipeline struct {
+	Host
+	rule *plan.Rule
+	// frame is for work that the head has no part in.
+	frame *expr.Frame
+
+	sources []*source // of the steps that look at events
+	// The steps, chained: choice ends the chain that Passes runs, chosen goes on to
+	// decide or hold the match, and deferred is the rest of that chain.
+	choice, chosen, deferred proceed
+
+	// match is the one whose clauses are running.
+	match *Match
+	ranker
+	owner   owner
+	waiting *waiting // nil if the rule never waits
+	output  output
+}
+
+// A proceed runs a step, and the steps after it once for each way in which it
+// extends the match. It returns true to stop the search.
+type proceed func(*expr.Frame) (stop bool)
+
+// Shared is what the rules of a stage have in common.
+type Shared struct {
+	Time    *Time
+	Scratch *event.Arena
+	Tables  *Tables
+}
+
+// New returns the pipeline of a rule. Its Host is for the rule's head.
+func New(rule *plan.Rule, shared Shared) *Pipeline {
+	p := &Pipeline{rule: rule, ranker: newRanker(rule)}
+	p.Host = Host{Time: shared.Time, Counters: &Counters{}, Propose: p.propose}
+	p.Frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)
+	p.frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)
+	p.owner = newOwner(rule)
+	p.output = newOutput(rule)
+
+	sources := map[*plan.Step]*source{}
+	for _, step := range rule.Steps {
+		if step.Operand == nil {
+			continue
+		}
+		sources[step] = p.newSource(step, shared.Tables)
+		if !step.IsTable() {
+			p.sources = append(p.sources, sources[step])
+		}
+	}
+	chain := func(from, to plan.Phase, last proceed) proceed {
+		for i := len(rule.Steps) - 1; i >= 0; i-- {
+			if step := rule.Steps[i]; from <= step.Phase && step.Phase <= to {
+				last = p.compile(step, sources[step], last)
+			}
+		}
+		return last
+	}
+	if rule.Consume != check.All {
+		p.choice = chain(plan.Choice, plan.Choice, func(*expr.Frame) bool { return true })
+	}
+	if rule.Waits {
+		p.waiting = newWaiting(p)
+		p.deferred = chain(plan.Deferred, plan.Deferred, p.waiting.settle)
+		p.chosen = chain(plan.Choice, plan.Chosen, p.waiting.admit)
+	} else {
+		p.chosen = chain(plan.Choice, plan.Chosen, p.decide)
+	}
+	return p
+}
+
+// ShapeOf returns what a rule keeps of the events of a type, or of ticks for nil.
+func ShapeOf(rule *plan.Rule, t *check.Type) state.Shape {
+	if t == nil {
+		return state.Shape{}
+	}
+	return state.Shape{Schema: &t.Schema, Fields: rule.Kept[t.ID]}
+}
+
+func (p *Pipeline) propose(m *Match) {
+	// The other heads enforce `within` as they search.
+	if p.owner.window != nil && event.Shift(m.Start.Time, p.rule.Within) < m.End.Time {
+		return
+	}
+	p.match = m
+	p.chosen(p.Frame)
+}
+
+// Passes reports whether the match in Frame passes the clauses that count in a
+// consumption policy's choice.
+func (p *Pipeline) Passes(m *Match) bool {
+	p.match = m
+	return p.choice(p.Frame)
+}
+
+// Observes reports whether any clause looks at events.
+func (p *Pipeline) Observes() bool { return len(p.sources) > 0 }
+
+// Observe shows an event to the spans and `latest`.
+func (p *Pipeline) Observe(e *event.Event) {
+	f := p.frame
+	for _, s := range p.sources {
+		if !s.Operand.Reads(e.Type) {
+			continue
+		}
+		f.Events[s.Operand.Slot] = e
+		if !s.filter(f) {
+			continue
+		}
+		if s.events != nil {
+			s.keep(f)
+		}
+		if s.Phase == plan.Watch {
+			p.waiting.contradict(s, e)
+		}
+	}
+}
+
+// Next returns when the earliest waiting match is due, or event.Never.
+func (p *Pipeline) Next() event.Instant {
+	if p.waiting == nil {
+		return event.Never
+	}
+	return event.DeadlineOf(p.waiting.timers.Next())
+}
+
+// Wake decides the waiting matches that are due.
+func (p *Pipeline) Wake(now event.Instant) {
+	if p.waiting != nil && now.Seq == event.Deadline {
+		p.waiting.wake(now.Time)
+	}
+}
+
+// Expire is as a Head's.
+func (p *Pipeline) Expire(now int64, head Head) int64 {
+	next := p.output.suppressor.expire(now)
+	for _, s := range p.sources {
+		if s.events != nil {
+			next = min(next, s.expire(now, head))
+		}
+	}
+	return next
+}
+
+// Held is as a Head's.
+func (p *Pipeline) Held() Held {
+	held := p.output.suppressor.held()
+	for _, s := range p.sources {
+		if s.events != nil {
+			held.Events += s.events.Len()
+		}
+	}
+	if p.waiting != nil {
+		held.Timers += p.waiting.matches.Len()
+	}
+	return held
+}

@@ -1,0 +1,88 @@
+package clause
+
+import (
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+)
+
+// A stretch is the instants of one match's span, both ends included.
+type stretch struct{ from, to event.Instant }
+
+var (
+	always = stretch{from: event.Dawn, to: event.Never}
+	// nowhere is empty, and has passed from the start.
+	nowhere = stretch{from: event.Never, to: event.Dawn}
+)
+
+func (s stretch) has(i event.Instant) bool { return !i.Before(s.from) && !s.to.Before(i) }
+
+func justAfter(i event.Instant) event.Instant {
+	if i.Seq == event.Deadline {
+		return event.ClosingOf(event.Shift(i.Time, 1))
+	}
+	return event.Instant{Time: i.Time, Seq: i.Seq + 1}
+}
+
+func justBefore(i event.Instant) event.Instant {
+	if i.Seq == event.Closing {
+		return event.DeadlineOf(event.Shift(i.Time, -1))
+	}
+	return event.Instant{Time: i.Time, Seq: i.Seq - 1}
+}
+
+// extent returns the start and the end of what a span hangs on.
+func extent(a check.Anchor, f *expr.Frame, m *Match) (start, end event.Instant) {
+	if a.Slot == check.WholeHead {
+		return m.Start, m.End
+	}
+	e := f.Events[a.Slot]
+	return e.Start, e.End
+}
+
+func timeOf(a check.Anchor, f *expr.Frame, m *Match) int64 {
+	start, end := extent(a, f, m)
+	if a.AtStart {
+		return event.Shift(start.Time, a.Offset)
+	}
+	return event.Shift(end.Time, a.Offset)
+}
+
+// stretch returns the source's span for the match at hand. It is not ok if the
+// match holds a tick and the span begins before the input does: the tick is
+// then skipped.
+func (s *source) stretch(f *expr.Frame) (in stretch, ok bool) {
+	m, span := s.pipeline.match, s.Span
+	var begins int64
+	switch span.Kind {
+	case check.After:
+		_, end := extent(span.From, f, m)
+		in, begins = stretch{justAfter(end), event.DeadlineOf(event.Shift(end.Time, span.Length))}, end.Time
+	case check.Until:
+		in, begins = nowhere, m.End.Time
+		if due := s.until(f); due.Kind() == event.Time && due.Int() >= m.End.Time {
+			in = stretch{justAfter(m.End), event.DeadlineOf(due.Int())}
+		}
+	case check.Before:
+		start, _ := extent(span.From, f, m)
+		begins = event.Shift(start.Time, -span.Length)
+		in = stretch{event.ClosingOf(begins), justBefore(start)}
+	case check.Between:
+		_, end := extent(span.From, f, m)
+		start, _ := extent(span.To, f, m)
+		in, begins = stretch{justAfter(end), justBefore(start)}, end.Time
+	case check.Range:
+		begins = timeOf(span.From, f, m)
+		in = stretch{event.ClosingOf(begins), event.DeadlineOf(timeOf(span.To, f, m))}
+	}
+	return in, begins >= s.pipeline.Time.First || !s.pipeline.holdsTick(f)
+}
+
+func (p *Pipeline) holdsTick(f *expr.Frame) bool {
+	for _, slot := range p.operands {
+		if e := f.Events[slot]; e != nil && e.Type == event.NoType {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,127 @@
+package clause
+
+import (
+	"fmt"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/expr/aggregate"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// compile returns a step followed by next. The source is nil unless the step
+// looks at events or rows.
+func (p *Pipeline) compile(step *plan.Step, s *source, next proceed) proceed {
+	switch c := step.Clause.(type) {
+	case *check.Where:
+		holds := expr.Condition(step.Cond)
+		return func(f *expr.Frame) bool { return holds(f) && next(f) }
+	case *check.Let:
+		value := expr.Compile(c.Value)
+		return func(f *expr.Frame) bool {
+			f.Values[c.Slot] = value(f)
+			return next(f)
+		}
+	case *check.Each:
+		if c.Table != nil {
+			return eachRow(s, next)
+		}
+		return eachElement(c, step.Ordinal, next)
+	case *check.Latest:
+		return p.latest(s, c.For, next)
+	case *check.Without:
+		return p.overSpan(s, func(f *expr.Frame, in stretch) bool { return s.newest(f, in) == 0 }, next)
+	case *check.Collect:
+		return p.overSpan(s, p.collector(s), next)
+	}
+	panic(fmt.Sprintf("clause: no step for %T", step.Clause))
+}
+
+func eachElement(c *check.Each, ordinal int, next proceed) proceed {
+	list := expr.Compile(c.List)
+	return func(f *expr.Frame) bool {
+		v := list(f)
+		if v.Kind() != event.List {
+			return false
+		}
+		for i, element := range v.Items() {
+			f.Values[c.Slot], f.Values[ordinal] = element, event.OfInt(int64(i))
+			if next(f) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func eachRow(s *source, next proceed) proceed {
+	return func(f *expr.Frame) bool {
+		for r := s.first(f, always); r != 0; r = s.onward(f, s.events.Next(s.Index, r), always) {
+			f.Values[s.Ordinal] = event.OfInt(int64(s.holder.Ord))
+			if next(f) {
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func (p *Pipeline) latest(s *source, reach int64, next proceed) proceed {
+	return func(f *expr.Frame) bool {
+		in := always
+		if !s.IsTable() {
+			in = stretch{from: event.ClosingOf(event.Shift(p.match.End.Time, -reach)), to: p.match.End}
+		}
+		if s.newest(f, in) == 0 {
+			f.Events[s.Operand.Slot] = nil
+		}
+		return next(f)
+	}
+}
+
+func (p *Pipeline) collector(s *source) func(*expr.Frame, stretch) bool {
+	slot := s.Operand.Slot
+	group := aggregate.Compile(p.rule.Slots[slot].Aggregates).New()
+	return func(f *expr.Frame, in stretch) bool {
+		group.Reset()
+		for r := s.first(f, in); r != 0; r = s.onward(f, s.events.Next(s.Index, r), in) {
+			group.Add(f)
+		}
+		f.Groups[slot] = group
+		return true
+	}
+}
+
+// overSpan returns the step that looks at a span once it has passed, and goes on
+// if look says so.
+func (p *Pipeline) overSpan(s *source, look func(*expr.Frame, stretch) bool, next proceed) proceed {
+	if s.IsTable() {
+		return func(f *expr.Frame) bool { return look(f, always) && next(f) }
+	}
+	_, without := s.Clause.(*check.Without)
+	return func(f *expr.Frame) bool {
+		in, ok := s.stretch(f)
+		switch {
+		case !ok:
+			return false
+		case s.Phase == plan.Deferred && p.Time.Now.Before(in.to):
+			p.waiting.retry = min(p.waiting.retry, in.to.Time)
+			return false
+		case p.Time.Undecided(in.to.Time):
+			if !without || look(f, in) {
+				p.Counters.Undecided++
+			}
+			return false
+		case !look(f, in):
+			return false
+		case s.Phase != plan.Deferred:
+			return next(f)
+		}
+		before := p.waiting.passed
+		p.waiting.passed = event.Later(before, in.to)
+		next(f)
+		p.waiting.passed = before
+		return false
+	}
+}

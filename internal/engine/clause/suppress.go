@@ -1,0 +1,83 @@
+package clause
+
+import (
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+)
+
+// A suppressor remembers when each key last let a detection through. A nil one
+// holds nothing.
+type suppressor struct {
+	*check.Suppress
+	per    state.Key
+	keys   state.Table[suppression]
+	timers state.Timers[*state.Entry[suppression]]
+}
+
+type suppression struct {
+	until   int64 // the last time at which a detection is dropped
+	dropped int64
+}
+
+func newSuppressor(s *check.Suppress) *suppressor {
+	if s == nil {
+		return nil
+	}
+	return &suppressor{Suppress: s, per: state.CompileKey(s.Per)}
+}
+
+// consider reports whether a key is suppressed at time now, and binds `suppressed`.
+func (s *suppressor) consider(key []event.Value, now int64, f *expr.Frame) bool {
+	var dropped int64
+	if e := s.keys.Find(key); e != nil {
+		if now <= e.Value.until {
+			return true
+		}
+		dropped = e.Value.dropped
+	}
+	if s.Count >= 0 {
+		f.Values[s.Count] = event.OfInt(dropped)
+	}
+	return false
+}
+
+// letThrough records a detection, and reports whether it passes.
+func (s *suppressor) letThrough(key []event.Value, now int64) bool {
+	e, added := s.keys.Ensure(key)
+	if !added && now <= e.Value.until {
+		e.Value.dropped++
+		return false
+	}
+	s.begin(e, suppression{until: event.Shift(now, s.Length)})
+	return true
+}
+
+func (s *suppressor) begin(e *state.Entry[suppression], value suppression) {
+	e.Value = value
+	s.timers.Set(event.Shift(value.until, 1), e)
+}
+
+func (s *suppressor) expire(now int64) int64 {
+	if s == nil {
+		return event.Forever
+	}
+	for {
+		e, _, ok := s.timers.Pop(now)
+		if !ok {
+			return s.timers.Next()
+		}
+		// A count is owed to the key's next detection, whenever that comes.
+		if owed := s.Count >= 0 && e.Value.dropped > 0; e.Live() && e.Value.until < now && !owed {
+			s.keys.Delete(e)
+		}
+	}
+}
+
+func (s *suppressor) held() Held {
+	if s == nil {
+		return Held{}
+	}
+	return Held{Keys: s.keys.Len()}
+}

@@ -1,0 +1,183 @@
+package clause
+
+import (
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// waiting holds the matches whose spans or `wait` have not passed.
+//
+// A match waits until the last of the spans that can be told in advance, and
+// then its deferred steps run. Rarely one of those computes a still later span
+// (an `until` that reads a `collect`). The match then waits again and the steps
+// run anew, deciding only those results whose last span ends at that instant.
+type waiting struct {
+	*Pipeline
+	matches *state.Store[wait]
+	timers  state.Timers[state.Row]
+	freezer freezer
+	// watches has the steps that the matches are indexed for, and known the
+	// deferred ones whose spans can be told in advance.
+	watches, known []*source
+	hashes         []uint64
+	thawed         Match
+
+	// While deferred steps run, passed is the latest end among the spans of the
+	// result at hand, and retry the earliest end of a span that has not passed.
+	passed event.Instant
+	retry  int64
+}
+
+// A wait is the header of a waiting match.
+type wait struct {
+	start, end event.Instant
+	due        int64
+	again      bool // its deferred steps have run before
+}
+
+func newWaiting(p *Pipeline) *waiting {
+	w := &waiting{Pipeline: p, freezer: newFreezer(p.rule)}
+	for _, s := range p.sources {
+		switch {
+		case s.Phase == plan.Watch:
+			s.watch = len(w.watches)
+			w.watches = append(w.watches, s)
+		case s.Phase == plan.Deferred && s.Known:
+			w.known = append(w.known, s)
+		}
+	}
+	w.hashes = make([]uint64, len(w.watches))
+	w.matches = state.NewStore[wait](len(w.watches), w.freezer.width)
+	return w
+}
+
+// admit takes a match that has passed the steps that run at once.
+func (w *waiting) admit(f *expr.Frame) (stop bool) {
+	due := event.Dawn
+	if wait := w.rule.Wait; wait != nil {
+		due = event.DeadlineOf(event.Shift(w.match.End.Time, wait.Length))
+	}
+	for _, s := range w.watches {
+		in, ok := s.stretch(f)
+		if !ok || s.events != nil && s.newest(f, in) != 0 {
+			return false
+		}
+		due = event.Later(due, in.to)
+	}
+	for _, s := range w.known {
+		in, ok := s.stretch(f)
+		if !ok {
+			return false
+		}
+		due = event.Later(due, in.to)
+	}
+	switch {
+	case !due.Before(w.Time.Now):
+		w.hold(f, due.Time, false)
+	case w.Time.Undecided(due.Time):
+		w.Counters.Undecided++
+	default:
+		if retry := w.resume(f, false); retry != event.Forever {
+			w.hold(f, retry, true)
+		}
+	}
+	return false
+}
+
+func (w *waiting) hold(f *expr.Frame, due int64, again bool) {
+	for i, s := range w.watches {
+		w.hashes[i], _ = s.probe.Hash(f) // no event looks for a null key
+	}
+	header := wait{start: w.match.Start, end: w.match.End, due: due, again: again}
+	w.timers.Set(due, w.matches.Add(header, w.freezer.freeze(f, w.match), w.hashes))
+}
+
+// thaw makes a waiting match the one at hand.
+func (w *waiting) thaw(r state.Row) {
+	header := w.matches.Header(r)
+	w.thawed.Start, w.thawed.End = header.start, header.end
+	w.match = &w.thawed
+	w.freezer.thaw(w.matches.Data(r), w.frame, w.match)
+}
+
+// contradict removes the waiting matches whose `without` e violates. The frame
+// holds e in the source's slot.
+func (w *waiting) contradict(s *source, e *event.Event) {
+	hash, ok := s.key.Hash(w.frame)
+	if !ok {
+		return
+	}
+	for r, _ := w.matches.Chain(s.watch, hash); r != 0; {
+		next := w.matches.Next(s.watch, r)
+		w.thaw(r)
+		if in, _ := s.stretch(w.frame); in.has(e.End) && s.cond(w.frame) {
+			w.matches.Remove(r)
+		}
+		r = next
+	}
+}
+
+func (w *waiting) wake(now int64) {
+	for {
+		r, due, ok := w.timers.Pop(now)
+		if !ok {
+			return
+		}
+		// The timer of a match that was contradicted may name a row that is in use again.
+		if !w.matches.Has(r) || w.matches.Header(r).due != due {
+			continue
+		}
+		retry := event.Forever
+		if w.Time.Undecided(due) {
+			w.Counters.Undecided++
+		} else {
+			w.thaw(r)
+			retry = w.resume(w.frame, w.matches.Header(r).again)
+		}
+		if retry == event.Forever {
+			w.matches.Remove(r)
+			continue
+		}
+		header := w.matches.Header(r)
+		header.due, header.again = retry, true
+		w.timers.Set(retry, r)
+	}
+}
+
+// resume runs the deferred steps, and returns when to run them again, or event.Forever.
+func (w *waiting) resume(f *expr.Frame, again bool) int64 {
+	w.passed, w.retry = w.Time.Now, event.Forever
+	if again {
+		w.passed = event.Dawn
+	}
+	w.deferred(f)
+	return w.retry
+}
+
+// settle ends the chain of deferred steps.
+func (w *waiting) settle(f *expr.Frame) (stop bool) {
+	return w.passed == w.Time.Now && w.decide(f)
+}
+
+// oldestEnd returns when the head of the oldest waiting match ended.
+func (w *waiting) oldestEnd() int64 {
+	if r := w.matches.Oldest(); r != 0 {
+		return w.matches.Header(r).end.Time
+	}
+	return event.Forever
+}
+
+// oldestStart returns the earliest time among the events of all waiting matches.
+func (w *waiting) oldestStart() int64 {
+	oldest := event.Forever
+	for r := w.matches.Oldest(); r != 0; r = w.matches.Next(state.Arrival, r) {
+		w.thaw(r)
+		oldest = min(oldest, w.match.Start.Time)
+		if w.owner.window != nil {
+			oldest = min(oldest, w.match.First.End.Time)
+		}
+	}
+	return oldest
+}

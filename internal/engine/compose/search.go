@@ -1,0 +1,135 @@
+package compose
+
+import (
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+type search struct {
+	holds  expr.Cond
+	levels []level
+}
+
+type level struct {
+	*plan.Level
+	leaf  *leaf
+	probe state.Key
+	holds expr.Cond
+	// forward is whether to go from the oldest event to the newest.
+	forward bool
+}
+
+func (h *head) newSearch(planned *plan.Search) search {
+	s := search{holds: expr.Condition(plan.All(planned.Checks))}
+	for _, l := range planned.Levels {
+		s.levels = append(s.levels, level{
+			Level: l, leaf: h.leaves[l.Leaf], forward: l.Decisive && h.rule.Consume != check.Recent,
+			probe: state.CompileKey(l.Probe), holds: expr.Condition(plan.All(l.Checks)),
+		})
+	}
+	return s
+}
+
+// complete finds the matches in which the arriving event, bound already, is l's.
+func (h *head) complete(l *leaf) {
+	for i := range l.searches {
+		h.bindKey(l)
+		if s := &l.searches[i]; s.holds(h.frame) {
+			l.row = arrived
+			h.descend(s.levels, h.arriving.Start)
+			l.row = 0
+		}
+	}
+}
+
+// descend binds the remaining levels in every way, given the earliest start so
+// far, and reports whether that gave a match.
+func (h *head) descend(levels []level, start event.Instant) (found bool) {
+	if len(levels) == 0 {
+		return h.found(start)
+	}
+	v, f := &levels[0], h.frame
+	hash, ok := v.probe.Hash(f)
+	if !ok {
+		return false
+	}
+	events := v.leaf.events
+	first, r := events.Chain(v.Index, hash)
+	if first == 0 {
+		return false
+	}
+	after, before := h.limits(v)
+	if v.forward {
+		r = first
+	}
+	for r != 0 && (!found || !v.Decisive) {
+		end := events.Header(r).End
+		early, late := !after.Before(end), !end.Before(before)
+		if v.forward && late || !v.forward && early {
+			break
+		}
+		if !early && !late && h.bind(v, r) {
+			found = h.descend(levels[1:], event.Earlier(start, v.leaf.holder.Start)) || found
+		}
+		if v.forward {
+			r = events.Next(v.Index, r)
+		} else {
+			r = events.Prev(v.Index, r)
+		}
+	}
+	f.Events[v.leaf.Slot], v.leaf.row = nil, 0
+	return found
+}
+
+// limits returns the instants between which a level's event must end.
+func (h *head) limits(v *level) (after, before event.Instant) {
+	after, before = event.Dawn, event.Never
+	if oldest := event.Shift(h.arriving.End.Time, -v.Reach); oldest > after.Time {
+		after = event.DeadlineOf(oldest - 1)
+	}
+	for _, slot := range v.After {
+		after = event.Later(after, h.frame.Events[slot].End)
+	}
+	for _, slot := range v.Before {
+		before = event.Earlier(before, h.frame.Events[slot].Start)
+	}
+	return after, before
+}
+
+// bind puts a stored event in its slot, and reports whether it fits the rest.
+func (h *head) bind(v *level, r state.Row) bool {
+	f, l := h.frame, v.leaf
+	when := l.events.Header(r)
+	if event.Shift(when.Start.Time, h.rule.Within) < h.arriving.End.Time {
+		return false
+	}
+	for _, slot := range v.After {
+		if !f.Events[slot].End.Before(when.Start) {
+			return false
+		}
+	}
+	for _, slot := range v.Distinct {
+		if f.Events[slot].Position == when.Position {
+			return false
+		}
+	}
+	f.Events[l.Slot], l.row = l.events.Load(r, l.holder), r
+	if v.GivesKey {
+		h.bindKey(l)
+	}
+	return v.holds(f)
+}
+
+// found takes the match in the frame, and reports whether it counts.
+func (h *head) found(start event.Instant) bool {
+	h.match = clause.Match{Start: start, End: h.arriving.End}
+	if h.policy != nil {
+		return h.policy.consider()
+	}
+	h.pipeline.Propose(&h.match)
+	return true
+}
