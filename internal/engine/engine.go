@@ -1,0 +1,150 @@
+// Package engine runs a plan. It is a pure state machine: events and time go
+// in, detections come out, and it does no I/O and reads no clock. So a test, a
+// file and a live stream run the same code and get the same answer.
+package engine
+
+import (
+	"math"
+
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// Data is what a program reads besides its events. No engine changes it.
+type Data struct {
+	Tables map[event.TypeID][]event.Event
+}
+
+// A World is the Data of one run, in the form that its stages share.
+type World struct {
+	tables *clause.Tables
+}
+
+// NewWorld returns the world in which a run starts.
+func NewWorld(data Data) *World { return &World{tables: clause.NewTables(data.Tables)} }
+
+// A Runner runs rules: a single Stage, or stages in lanes.
+type Runner interface {
+	// Begin tells the first input's timestamp, which starts the clocks, and the
+	// instant that has been passed. A restore calls it before its Imports, and
+	// again after them.
+	Begin(first int64, now event.Instant)
+	// Push takes the events of whole instants, in order.
+	Push(events []event.Event)
+	// Advance tells that the input is complete up to and including the frontier.
+	Advance(frontier event.Instant)
+	// End tells the last timestamp, and whether what reaches past it runs out.
+	End(last int64, runOut bool)
+
+	// Count and Held add to what they are given, by the rule's index.
+	Count(counters []clause.Counters)
+	Held(held []clause.Held)
+
+	// Export's items are borrowed for the call. Import takes those of a rule's
+	// part in order of At.
+	Export(yield func(*plan.Rule, state.Item))
+	Import(rule *plan.Rule, item state.Item) error
+}
+
+// An Engine is one run of a plan. It is for one goroutine at a time.
+type Engine struct {
+	plan   *plan.Plan
+	world  *World
+	runner Runner
+
+	first   int64
+	now     event.Instant
+	nextSeq uint64
+}
+
+// New returns an engine of one lane that calls emit with each detection, in
+// order. The event is borrowed for the call.
+func New(p *plan.Plan, data Data, emit func(*event.Event)) *Engine {
+	world := NewWorld(data)
+	return Drive(p, world, NewStage(p, p.Rules, world, func(d *clause.Detection) {
+		if !d.Silent {
+			emit(&d.Event)
+		}
+	}))
+}
+
+// Drive returns an engine whose rules a runner runs.
+func Drive(p *plan.Plan, world *World, runner Runner) *Engine {
+	return &Engine{plan: p, world: world, runner: runner, first: event.Forever, now: event.Dawn, nextSeq: event.FirstMessage}
+}
+
+// Push takes the events of whole messages, stamped and in order, and borrows
+// them for the call. A message of no type is one event of event.NoType.
+func (e *Engine) Push(events []event.Event) {
+	if len(events) == 0 {
+		return
+	}
+	e.begin(events[0].End.Time)
+	e.now = events[len(events)-1].End
+	e.nextSeq = e.now.Seq + 1
+	e.runner.Push(events)
+}
+
+// Advance promises that no event before time t will come. It moves time on as a
+// message of no type does, so events may still come at t itself.
+func (e *Engine) Advance(t int64) {
+	e.begin(t)
+	if frontier := (event.Instant{Time: t, Seq: event.Opening}); e.now.Before(frontier) {
+		e.now = frontier
+		e.runner.Advance(frontier)
+	}
+}
+
+func (e *Engine) begin(first int64) {
+	if e.first == event.Forever {
+		e.first = first
+		e.runner.Begin(first, e.now)
+	}
+}
+
+// AtLast makes Close end the input at its own last timestamp.
+const AtLast int64 = math.MinInt64
+
+// Close ends the input: AtLast, at a later time, or under event.Forever.
+func (e *Engine) Close(until int64) {
+	if e.first == event.Forever || e.now == event.Never {
+		return
+	}
+	last := e.now.Time
+	if until != event.Forever {
+		last = max(last, until)
+	}
+	e.now = event.Never
+	e.runner.End(last, until == event.Forever)
+	e.runner.Advance(e.now)
+}
+
+// Now returns the last instant that the engine has passed.
+func (e *Engine) Now() event.Instant { return e.now }
+
+// NextSeq returns the least Seq that the next message may have.
+func (e *Engine) NextSeq() uint64 { return e.nextSeq }
+
+// Counters returns what each rule of the plan has counted.
+func (e *Engine) Counters() []clause.Counters {
+	counters := make([]clause.Counters, len(e.plan.Rules))
+	e.runner.Count(counters)
+	return counters
+}
+
+// HeldByRule returns how much state each rule of the plan keeps.
+func (e *Engine) HeldByRule() []clause.Held {
+	held := make([]clause.Held, len(e.plan.Rules))
+	e.runner.Held(held)
+	return held
+}
+
+// Held returns how much state all rules keep.
+func (e *Engine) Held() (all clause.Held) {
+	for _, held := range e.HeldByRule() {
+		all = all.Add(held)
+	}
+	return all
+}

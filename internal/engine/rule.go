@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/engine/compose"
+	"github.com/weir-cep/weir/internal/engine/regular"
+	"github.com/weir-cep/weir/internal/engine/window"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A rule is a head and its pipeline, with their place in the stage's schedule.
+type rule struct {
+	// inbox has the instant's events, and queued is whether it is on the agenda.
+	inbox    []*event.Event
+	unsorted bool
+	queued   bool
+	// touched is whether it has run since its state was last swept.
+	touched  bool
+	observes bool
+
+	head     clause.Head
+	pipeline *clause.Pipeline
+	// alarm is when the stage will wake it, and expiry when it will next sweep it.
+	alarm  event.Instant
+	expiry int64
+	*plan.Rule
+}
+
+func newRule(planned *plan.Rule, shared clause.Shared) *rule {
+	p := clause.New(planned, shared)
+	r := &rule{Rule: planned, pipeline: p, observes: p.Observes(), alarm: event.Never, expiry: event.Forever}
+	switch planned.Head.(type) {
+	case *check.On:
+		r.head = compose.New(planned, p)
+	case *check.Over:
+		r.head = window.New(planned.Rule, &p.Host)
+	default:
+		r.head = regular.New(planned.Rule, planned.Automaton, planned.TracksOwn, &p.Host)
+	}
+	return r
+}
+
+// run takes the rule through one instant, and returns when it must run again.
+func (r *rule) run(t *clause.Time) event.Instant {
+	if r.unsorted {
+		slices.SortFunc(r.inbox, func(a, b *event.Event) int { return a.Compare(b.Position) })
+		r.unsorted = false
+	}
+	if r.observes {
+		for _, e := range r.inbox {
+			r.pipeline.Observe(e)
+		}
+	}
+	for _, e := range r.inbox {
+		r.head.Read(e)
+	}
+	r.pipeline.Counters.Events += int64(len(r.inbox))
+	r.inbox = r.inbox[:0]
+
+	next := r.head.Next()
+	if !t.Now.Before(next) || t.Ended() {
+		r.head.Wake(t.Now)
+		next = r.head.Next()
+	}
+	if r.Waits {
+		r.pipeline.Wake(t.Now)
+		next = event.Earlier(next, r.pipeline.Next())
+	}
+	return next
+}
+
+// expire frees what the rule no longer needs, and returns when it may free more.
+func (r *rule) expire(now int64) int64 {
+	return min(r.head.Expire(now), r.pipeline.Expire(now, r.head))
+}

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A snapshot is the magic, a version byte, packed values, and a CRC-32C of all
+// that. The first value is a record of the stream's place. Each rule follows as a
+// record of its name, fingerprint and number of items, and then its items, each a
+// list of part, position, key and data.
+const (
+	snapshotMagic   = "weir snapshot\n"
+	snapshotVersion = 1
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	errDamaged = errors.New("the snapshot is damaged or cut short")
+)
+
+// A Saved is a snapshot that has been read. It borrows the snapshot's bytes.
+type Saved struct {
+	first   int64
+	now     event.Instant
+	nextSeq uint64
+	// Rules has each rule's state by its fingerprint.
+	Rules map[string]SavedRule
+}
+
+// A SavedRule is one rule's state.
+type SavedRule struct {
+	Name  string
+	items [][]byte
+}
+
+// Snapshot returns all that the engine remembers. It does not depend on the
+// number of lanes.
+func (e *Engine) Snapshot() []byte {
+	type packedItem struct {
+		part   string
+		at     event.Position
+		packed []byte
+	}
+	var arena event.Arena
+	var buffer []byte
+	items := make([][]packedItem, len(e.plan.Rules))
+	e.runner.Export(func(r *plan.Rule, item state.Item) {
+		parts := [...]event.Value{event.OfString(item.Part), state.OfPosition(item.At), event.OfList(item.Key), item.Data}
+		buffer = event.AppendPacked(buffer[:0], event.OfList(parts[:]))
+		packed := arena.Bytes(len(buffer))
+		copy(packed, buffer)
+		items[r.Index] = append(items[r.Index], packedItem{item.Part, item.At, packed})
+	})
+
+	out := append([]byte(snapshotMagic), snapshotVersion)
+	out = event.AppendPacked(out, state.Record(
+		state.Field("first", event.OfTime(e.first)),
+		state.Field("now", state.OfInstant(e.now)),
+		state.Field("next", event.OfInt(int64(e.nextSeq))),
+	))
+	for i, r := range e.plan.Rules {
+		out = event.AppendPacked(out, state.Record(
+			state.Field("name", event.OfString(r.Name)),
+			state.Field("fingerprint", event.OfString(r.Fingerprint)),
+			state.Field("items", event.OfInt(int64(len(items[i])))),
+		))
+		slices.SortFunc(items[i], func(a, b packedItem) int {
+			if c := cmp.Or(cmp.Compare(a.part, b.part), a.at.Compare(b.at)); c != 0 {
+				return c
+			}
+			return bytes.Compare(a.packed, b.packed)
+		})
+		for _, item := range items[i] {
+			out = append(out, item.packed...)
+		}
+	}
+	return binary.BigEndian.AppendUint32(out, crc32.Checksum(out, castagnoli))
+}
+
+// ReadSnapshot checks a snapshot and takes it apart.
+func ReadSnapshot(snapshot []byte) (*Saved, error) {
+	rest, ok := bytes.CutPrefix(snapshot, []byte(snapshotMagic))
+	switch {
+	case !ok:
+		return nil, errors.New("this is not a weir snapshot")
+	case len(rest) < 1+crc32.Size:
+		return nil, errDamaged
+	case rest[0] > snapshotVersion:
+		return nil, fmt.Errorf("the snapshot has format %d, and this weir reads up to %d: use a newer weir", rest[0], snapshotVersion)
+	}
+	end := len(snapshot) - crc32.Size
+	if binary.BigEndian.Uint32(snapshot[end:]) != crc32.Checksum(snapshot[:end], castagnoli) {
+		return nil, errDamaged
+	}
+	rest = rest[1 : len(rest)-crc32.Size]
+	next := func() (event.Value, []byte) {
+		v, n := event.Unpack(rest)
+		packed := rest[:n]
+		rest, ok = rest[n:], ok && n > 0
+		return v, packed
+	}
+	place, _ := next()
+	saved := &Saved{
+		first: place.Field("first").Int(), now: state.ToInstant(place.Field("now")),
+		nextSeq: uint64(place.Field("next").Int()), Rules: map[string]SavedRule{},
+	}
+	for ok && len(rest) > 0 {
+		header, _ := next()
+		rule := SavedRule{Name: header.Field("name").Text()}
+		for i := header.Field("items").Int(); i > 0 && ok; i-- {
+			item, packed := next()
+			rule.items, ok = append(rule.items, packed), ok && len(item.Items()) == 4
+		}
+		saved.Rules[header.Field("fingerprint").Text()] = rule
+	}
+	if !ok {
+		return nil, errDamaged
+	}
+	return saved, nil
+}
+
+// Restore makes a new engine go on from a snapshot of the same rules. After an
+// error the engine is of no use.
+func (e *Engine) Restore(snapshot []byte) error {
+	saved, err := ReadSnapshot(snapshot)
+	if err != nil {
+		return err
+	}
+	for _, r := range e.plan.Rules {
+		if _, ok := saved.Rules[r.Fingerprint]; !ok {
+			return fmt.Errorf("%s: rule %s is new, or it or something that it reads has changed since the snapshot; "+
+				"restore with the rules that took it", r.Span, r.Name)
+		}
+	}
+	return e.Resume(saved)
+}
+
+// Resume is Restore for whichever of the engine's rules were saved. The others
+// start empty.
+func (e *Engine) Resume(saved *Saved) error {
+	if e.first != event.Forever {
+		return errors.New("only an engine that has seen nothing can be restored")
+	}
+	e.first, e.now, e.nextSeq = saved.first, saved.now, saved.nextSeq
+	e.runner.Begin(e.first, e.now)
+	for _, r := range e.plan.Rules {
+		for _, packed := range saved.Rules[r.Fingerprint].items {
+			v, _ := event.Unpack(packed)
+			parts := v.Items()
+			item := state.Item{Part: parts[0].Text(), At: state.ToPosition(parts[1]), Key: parts[2].Items(), Data: parts[3]}
+			if err := e.runner.Import(r, item); err != nil {
+				return fmt.Errorf("rule %s: %w", r.Name, err)
+			}
+		}
+	}
+	e.runner.Begin(e.first, e.now)
+	return nil
+}

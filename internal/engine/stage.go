@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A Stage runs a group of rules, one instant at a time. In each it visits only
+// the rules that got an event or whose alarm has come, shallowest first, and
+// routes what they detect to the others.
+type Stage struct {
+	time    clause.Time
+	scratch event.Arena
+	rules   []*rule
+	routes  []*route // by type; nil if no rule reads it
+	emit    func(*clause.Detection)
+
+	// agenda has the rules to run in this instant, by their index.
+	agenda state.Timers[*rule]
+	// The rules' alarms, and the earliest of them.
+	closings, deadlines state.Timers[*rule]
+	nextAlarm           event.Instant
+	detected            []*clause.Detection
+
+	// State is swept every so many instants, not event by event: that keeps the
+	// hot path short, and frees the keys that have gone quiet as well.
+	touched    []*rule
+	expiries   state.Timers[*rule]
+	untilSweep int
+}
+
+const sweepEvery = 256
+
+// NewStage returns a stage of some of a plan's rules, in the plan's order. It
+// calls emit with each detection, which is borrowed for the call.
+func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.Detection)) *Stage {
+	s := &Stage{
+		time:   clause.Time{Now: event.Dawn, First: event.Forever, Last: event.Forever},
+		routes: make([]*route, len(p.Program.Types)), emit: emit, nextAlarm: event.Never,
+	}
+	shared := clause.Shared{Time: &s.time, Scratch: &s.scratch, Tables: world.tables}
+	readers := make([][]reader, len(s.routes))
+	for _, planned := range rules {
+		r := newRule(planned, shared)
+		s.rules = append(s.rules, r)
+		for _, sub := range planned.Subscriptions() {
+			readers[sub.Type] = append(readers[sub.Type], reader{rule: r, tests: sub.Tests})
+		}
+	}
+	for t, list := range readers {
+		if len(list) > 0 {
+			s.routes[t] = newRoute(list)
+		}
+	}
+	return s
+}
+
+// Begin implements Runner.
+func (s *Stage) Begin(first int64, now event.Instant) {
+	s.time.First, s.time.Now = first, now
+	for _, r := range s.rules {
+		s.arm(r, event.Earlier(r.head.Next(), r.pipeline.Next()))
+		s.touch(r)
+	}
+}
+
+// Push implements Runner.
+func (s *Stage) Push(events []event.Event) {
+	for i := 0; i < len(events); {
+		now := events[i].End
+		if s.nextAlarm.Before(now) {
+			s.runAlarms(now)
+		}
+		for ; i < len(events) && events[i].End == now; i++ {
+			s.route(&events[i])
+		}
+		s.time.Now = now
+		if s.agenda.Len() > 0 || s.nextAlarm == now {
+			s.step()
+		}
+	}
+}
+
+// Advance implements Runner.
+func (s *Stage) Advance(frontier event.Instant) {
+	s.runAlarms(frontier)
+	if s.time.Now.Before(frontier) {
+		if s.time.Now = frontier; s.nextAlarm == frontier && frontier != event.Never {
+			s.step()
+		}
+	}
+	s.sweep()
+}
+
+// End implements Runner. Every rule gets to settle at the last timestamp's deadline.
+func (s *Stage) End(last int64, runOut bool) {
+	s.time.Last, s.time.RunOut = last, runOut
+	for _, r := range s.rules {
+		s.deadlines.Set(last, r)
+	}
+	s.nextAlarm = event.Earlier(s.nextAlarm, event.DeadlineOf(last))
+}
+
+// runAlarms runs the instants before limit in which alarms are set.
+func (s *Stage) runAlarms(limit event.Instant) {
+	for s.nextAlarm.Before(limit) {
+		s.time.Now = s.nextAlarm
+		s.step()
+	}
+}
+
+func (s *Stage) route(e *event.Event) {
+	if e.Type != event.NoType && s.routes[e.Type] != nil {
+		s.send(s.routes[e.Type], e)
+	}
+}
+
+func (s *Stage) deliver(r *rule, e *event.Event) {
+	if n := len(r.inbox); n > 0 {
+		if r.inbox[n-1] == e {
+			return
+		}
+		r.unsorted = r.unsorted || e.Compare(r.inbox[n-1].Position) < 0
+	}
+	r.inbox = append(r.inbox, e)
+	s.queue(r)
+}
+
+func (s *Stage) queue(r *rule) {
+	if !r.queued {
+		r.queued = true
+		s.agenda.Set(int64(r.Index), r)
+	}
+}
+
+// step runs the instant at hand. A rule in a cycle may run a second time, when
+// all it can do is to store what the cycle made for a later round.
+func (s *Stage) step() {
+	if s.nextAlarm == s.time.Now {
+		s.ring()
+	}
+	for s.agenda.Len() > 0 {
+		r, _, _ := s.agenda.Pop(event.Forever)
+		r.queued = false
+		if next := r.run(&s.time); next.Before(r.alarm) {
+			s.arm(r, next)
+		}
+		s.touch(r)
+		detections := r.pipeline.Flush()
+		for i := range detections {
+			s.detected = append(s.detected, &detections[i])
+			s.route(&detections[i].Event)
+		}
+	}
+	if len(s.detected) > 0 {
+		s.release()
+	}
+	s.scratch.Reset()
+	if s.untilSweep--; s.untilSweep <= 0 {
+		s.sweep()
+	}
+}
+
+func (s *Stage) release() {
+	compare := func(a, b *clause.Detection) int { return a.Compare(b.Position) }
+	if !slices.IsSortedFunc(s.detected, compare) { // a machine emits several types
+		slices.SortFunc(s.detected, compare)
+	}
+	for _, d := range s.detected {
+		s.emit(d)
+	}
+	s.detected = s.detected[:0]
+}
+
+func (s *Stage) arm(r *rule, at event.Instant) {
+	if !at.Before(r.alarm) || at.Time == event.Forever {
+		return
+	}
+	if at.Seq == event.Closing {
+		s.closings.Set(at.Time, r)
+	} else {
+		at.Seq = event.Deadline
+		s.deadlines.Set(at.Time, r)
+	}
+	r.alarm, s.nextAlarm = at, event.Earlier(s.nextAlarm, at)
+}
+
+// ring queues the rules whose alarms are set for the instant at hand.
+func (s *Stage) ring() {
+	now, timers := s.time.Now, &s.deadlines
+	if now.Seq == event.Closing {
+		timers = &s.closings
+	}
+	for r, _, ok := timers.Pop(now.Time); ok; r, _, ok = timers.Pop(now.Time) {
+		// An alarm that an earlier one replaced has been set again since.
+		if r.alarm == now || now == event.DeadlineOf(s.time.Last) {
+			r.alarm = event.Never
+			s.queue(r)
+		}
+	}
+	s.nextAlarm = event.DeadlineOf(s.deadlines.Next())
+	if s.closings.Len() > 0 {
+		s.nextAlarm = event.Earlier(s.nextAlarm, event.ClosingOf(s.closings.Next()))
+	}
+}
