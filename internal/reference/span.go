@@ -1,0 +1,97 @@
+package reference
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+)
+
+// A stretch is a span of one match.
+type stretch struct {
+	// from and to are left out if they are open.
+	from, to         event.Instant
+	openFrom, openTo bool
+	// passes is the instant at which it is complete, or event.Dawn if it is empty
+	// from the outset.
+	passes event.Instant
+}
+
+func (s stretch) has(at event.Instant) bool {
+	return (s.from.Before(at) || at == s.from && !s.openFrom) && (at.Before(s.to) || at == s.to && !s.openTo)
+}
+
+func spanOf(c check.Clause) *check.Span {
+	switch c := c.(type) {
+	case *check.Without:
+		return c.Span
+	case *check.Collect:
+		return c.Span
+	}
+	return nil
+}
+
+// resolve is the manual's table of spans. A table has none.
+func (r *rule) resolve(span *check.Span, at row) stretch {
+	empty := stretch{from: event.Never, to: event.Dawn, passes: event.Dawn}
+	if span == nil {
+		return empty
+	}
+	m := at.match
+	var s stretch
+	switch span.Kind {
+	case check.After:
+		_, end := r.anchor(span.From, m)
+		s = stretch{from: end, openFrom: true, to: event.DeadlineOf(event.Shift(end.Time, span.Length))}
+	case check.Until:
+		until := at.scope.eval(span.Until)
+		if until.IsNull() || until.Int() < m.end.Time {
+			return empty
+		}
+		s = stretch{from: m.end, openFrom: true, to: event.DeadlineOf(until.Int())}
+	case check.Before:
+		start, _ := r.anchor(span.From, m)
+		s = stretch{from: event.ClosingOf(event.Shift(start.Time, -span.Length)), to: start, openTo: true}
+	case check.Between:
+		_, end := r.anchor(span.From, m)
+		start, _ := r.anchor(span.To, m)
+		s = stretch{from: end, openFrom: true, to: start, openTo: true}
+	case check.Range:
+		s = stretch{from: event.ClosingOf(r.timestamp(span.From, m)), to: event.DeadlineOf(r.timestamp(span.To, m))}
+	}
+	s.passes = s.to
+	return s
+}
+
+// anchor returns the start and end of what a span hangs on.
+func (r *rule) anchor(a check.Anchor, m *match) (start, end event.Instant) {
+	if _, isWindow := r.Head.(*check.Over); isWindow || a.Slot == check.WholeHead {
+		return m.start, m.end
+	}
+	if r.Slots[a.Slot].Kind == check.GroupSlot {
+		return extent(m.scope.group(a.Slot))
+	}
+	e := m.scope.frame.Events[a.Slot]
+	return e.Start, e.End
+}
+
+func (r *rule) timestamp(a check.Anchor, m *match) int64 {
+	start, end := r.anchor(a, m)
+	if a.AtStart {
+		return event.Shift(start.Time, a.Offset)
+	}
+	return event.Shift(end.Time, a.Offset)
+}
+
+// lookBack is where `latest` looks.
+func lookBack(c *check.Latest, m *match) stretch {
+	return stretch{from: event.ClosingOf(event.Shift(m.end.Time, -c.For)), to: m.end}
+}
+
+// looksBeforeInput reports whether a span of m begins before the first timestamp.
+func (r *rule) looksBeforeInput(m *match) bool {
+	return slices.ContainsFunc(r.Clauses, func(c check.Clause) bool {
+		span := spanOf(c)
+		return span != nil && span.Kind != check.Until && r.resolve(span, row{match: m}).from.Time < r.w.first
+	})
+}
