@@ -107,7 +107,34 @@ func Hash(h uint64, v Value) uint64 {
 	default:
 		word = v.bits
 	}
-	hi, lo := bits.Mul64(bits.RotateLeft64(h, 23)^word^hashSalt, 0x9e3779b97f4a7c15)
-	hi, lo = bits.Mul64(hi^lo, 0xbf58476d1ce4e5b9)
+	return mix(mix(bits.RotateLeft64(h, 23) ^ word ^ hashSalt))
+}
+
+// Spread folds v into the running hash h, which starts at 0, like Hash but the
+// same in every process. It chooses lanes and partitions, so it must never change.
+func Spread(h uint64, v Value) uint64 {
+	switch v = canonical(v); v.Kind() {
+	case String:
+		text := v.Text()
+		h += uint64(len(text))
+		var word uint64
+		for i := range len(text) {
+			if word = word<<8 | uint64(text[i]); i%8 == 7 {
+				h = mix(h ^ word)
+			}
+		}
+		return mix(h ^ word)
+	case List, Record:
+		for _, item := range v.Items() {
+			h = Spread(h, item)
+		}
+		return mix(h)
+	default:
+		return mix(h ^ v.bits)
+	}
+}
+
+func mix(word uint64) uint64 {
+	hi, lo := bits.Mul64(word^0x243f6a8885a308d3, 0x9e3779b97f4a7c15)
 	return hi ^ lo
 }

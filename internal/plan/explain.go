@@ -20,6 +20,7 @@ func (p *Plan) Explain() string {
 			out.line(0, "")
 		}
 		out.line(0, "%s  (%s, depth %d)", r.Name, r.Span, r.Depth)
+		out.line(1, "%s", r.describeSplit())
 		r.explainRouting(&out, p.Program)
 		r.explainHead(&out)
 		for _, step := range r.Steps {

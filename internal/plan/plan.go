@@ -14,7 +14,8 @@ import (
 // A Plan is a compiled program. It never changes, so engines share it.
 type Plan struct {
 	Program *check.Program
-	Rules   []*Rule // in the program's order
+	Rules   []*Rule  // in the program's order
+	Stages  []*Stage // by round
 }
 
 // A Rule is how one rule runs.
@@ -41,6 +42,8 @@ type Rule struct {
 	// is what it keeps meanwhile.
 	Waits  bool
 	Frozen []Frozen
+
+	Split Split
 
 	// The longest that a match can wait, and that a detection can last.
 	delay, lasts int64
@@ -89,6 +92,9 @@ func New(program *check.Program) (*Plan, syntax.Diagnostics) {
 		for _, out := range rule.Outputs {
 			lasts[out.Type.ID] = max(lasts[out.Type.ID], p.lasts)
 		}
+	}
+	if !found.HasErrors() {
+		plan.planStages()
 	}
 	return plan, found
 }

@@ -245,8 +245,11 @@ func (p *planner) planTiebreak() {
 }
 
 // MayRepeat reports whether the rule can come upon the same detection twice.
-func (r *Rule) MayRepeat() bool {
-	return r.Join != nil && r.Join.mayRepeat || slices.ContainsFunc(r.Clauses, func(c check.Clause) bool {
+func (r *Rule) MayRepeat() bool { return r.Join != nil && r.Join.mayRepeat || r.knows() }
+
+// knows reports whether the rule reads the graph.
+func (r *Rule) knows() bool {
+	return slices.ContainsFunc(r.Clauses, func(c check.Clause) bool {
 		_, know := c.(*check.Know)
 		return know
 	})

@@ -1,0 +1,225 @@
+// Package lanes runs a plan's stages on several cores, with the detections of
+// one lane in the same order.
+//
+// A batch passes through the plan's rounds in turn. In each, it is dealt to the
+// lanes of every stage, the lanes run at once, and what they detect is merged by
+// its order key and joins the batch for the later rounds. A stage that cannot be
+// split is one more lane beside the others, so it holds up only its own readers.
+package lanes
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// worthWaking is the least number of events for which other cores are woken.
+const worthWaking = 64
+
+// A runner is an engine.Runner of many lanes.
+type runner struct {
+	workers int
+	rounds  []*round
+	stageOf []*stage // by rule
+	lanes   []*lane
+	emit    func(*event.Event)
+
+	// ready has the lanes of the round at hand that nobody runs yet.
+	ready   chan *lane
+	running sync.WaitGroup
+	help    func()
+
+	output []*clause.Detection
+	merger merger
+}
+
+// New returns an engine that uses up to so many cores. It calls emit on the
+// goroutine that calls it, and leaves no goroutine running between calls.
+func New(p *plan.Plan, data engine.Data, workers int, emit func(*event.Event)) *engine.Engine {
+	if workers <= 1 || len(p.Stages) == 0 || len(p.Stages) == 1 && p.Stages[0].Keys == nil {
+		return engine.New(p, data, emit)
+	}
+	world := engine.NewWorld(data)
+	r := &runner{workers: workers, stageOf: make([]*stage, len(p.Rules)), emit: emit}
+	r.help = r.work
+	for rest := p.Stages; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Round == rest[0].Round {
+			n++
+		}
+		r.rounds = append(r.rounds, r.newRound(p, world, rest[:n], rest[n:]))
+		rest = rest[n:]
+	}
+	r.ready = make(chan *lane, len(r.lanes))
+	return engine.Drive(p, world, r)
+}
+
+// A round is the stages that can run at once.
+type round struct {
+	stages []*stage
+	// passes tells which types the later rounds read, and batch has those events.
+	passes []bool
+	batch  []event.Event
+	read   []*clause.Detection
+}
+
+func (r *runner) newRound(p *plan.Plan, world *engine.World, stages, later []*plan.Stage) *round {
+	rd := &round{}
+	if len(later) > 0 {
+		rd.passes = make([]bool, len(p.Program.Types))
+	}
+	for _, s := range later {
+		for _, rule := range s.Rules {
+			for _, sub := range rule.Subscriptions() {
+				rd.passes[sub.Type] = true
+			}
+		}
+	}
+	for _, planned := range pack(stages, r.workers) {
+		s := newStage(p, planned, world, r.workers, rd.passes)
+		rd.stages, r.lanes = append(rd.stages, s), append(r.lanes, s.lanes...)
+		for _, rule := range planned.Rules {
+			r.stageOf[rule.Index] = s
+		}
+	}
+	return rd
+}
+
+// pack joins the stages that cannot be split into at most one for each worker,
+// so that many small ones share their routing indexes. They come first, since
+// they are the likeliest to take longest.
+func pack(stages []*plan.Stage, workers int) []*plan.Stage {
+	var whole, split []*plan.Stage
+	for i, s := range stages {
+		switch {
+		case s.Keys != nil:
+			split = append(split, s)
+		case len(whole) < workers:
+			whole = append(whole, &plan.Stage{Rules: slices.Clone(s.Rules)})
+		default:
+			whole[i%workers].Rules = append(whole[i%workers].Rules, s.Rules...)
+		}
+	}
+	for _, s := range whole {
+		slices.SortFunc(s.Rules, func(a, b *plan.Rule) int { return a.Index - b.Index })
+	}
+	return append(whole, split...)
+}
+
+func (r *runner) Push(events []event.Event) { r.run(events, events[len(events)-1].End) }
+
+func (r *runner) Advance(frontier event.Instant) { r.run(nil, frontier) }
+
+func (r *runner) run(batch []event.Event, frontier event.Instant) {
+	r.output = r.output[:0]
+	for _, rd := range r.rounds {
+		for _, s := range rd.stages {
+			s.deal(batch, frontier)
+			r.running.Add(len(s.lanes))
+			for _, l := range s.lanes {
+				r.ready <- l
+			}
+		}
+		if len(batch) >= worthWaking || frontier == event.Never {
+			for range min(r.workers, len(r.ready)) - 1 {
+				go r.help()
+			}
+		}
+		r.work()
+		r.running.Wait()
+
+		rd.read = rd.read[:0]
+		for _, s := range rd.stages {
+			for _, d := range r.merger.renumber(s) {
+				if !d.Silent {
+					r.output = append(r.output, d)
+				}
+				if rd.passes != nil && rd.passes[d.Type] {
+					rd.read = append(rd.read, d)
+				}
+			}
+		}
+		if rd.passes != nil {
+			batch = rd.pass(batch, r.merger.sort(rd.read))
+		}
+	}
+	for _, d := range r.merger.sort(r.output) {
+		r.emit(&d.Event)
+	}
+}
+
+// work runs lanes until none is ready. The caller works too, so a helper that
+// is slow to start, because its core is decoding, delays nothing.
+func (r *runner) work() {
+	for {
+		select {
+		case l := <-r.ready:
+			l.run()
+			r.running.Done()
+		default:
+			return
+		}
+	}
+}
+
+// pass returns what the later rounds read of a batch and this round's detections.
+func (rd *round) pass(batch []event.Event, detections []*clause.Detection) []event.Event {
+	rd.batch = rd.batch[:0]
+	for i := range batch {
+		e := &batch[i]
+		if e.Type == event.NoType || !rd.passes[e.Type] {
+			continue
+		}
+		for len(detections) > 0 && detections[0].Compare(e.Position) < 0 {
+			rd.batch, detections = append(rd.batch, detections[0].Event), detections[1:]
+		}
+		rd.batch = append(rd.batch, *e)
+	}
+	for _, d := range detections {
+		rd.batch = append(rd.batch, d.Event)
+	}
+	return rd.batch
+}
+
+func (r *runner) Begin(first int64, now event.Instant) {
+	for _, l := range r.lanes {
+		l.Begin(first, now)
+	}
+}
+
+func (r *runner) End(last int64, runOut bool) {
+	for _, l := range r.lanes {
+		l.End(last, runOut)
+	}
+}
+
+func (r *runner) Count(counters []clause.Counters) {
+	for _, l := range r.lanes {
+		l.Count(counters)
+	}
+}
+
+func (r *runner) Held(held []clause.Held) {
+	for _, l := range r.lanes {
+		l.Held(held)
+	}
+}
+
+func (r *runner) Export(yield func(*plan.Rule, state.Item)) {
+	for _, l := range r.lanes {
+		l.Export(yield)
+	}
+}
+
+func (r *runner) Import(rule *plan.Rule, item state.Item) error {
+	var hash uint64
+	for _, v := range item.Key {
+		hash = event.Spread(hash, v)
+	}
+	return r.stageOf[rule.Index].laneOf(hash).Import(rule, item)
+}
