@@ -1,0 +1,74 @@
+package syntax
+
+func (p *parser) machineDecl(from int) Decl {
+	d := &MachineDecl{Name: p.typeName("the machine's name")}
+	if p.accept("by") {
+		d.By = p.keyFields()
+	}
+	p.body(func() { d.States = append(d.States, p.state()) }, func() bool { return p.is("state") })
+	if len(d.States) == 0 && !p.broken {
+		p.errorf(d.Name.Span, "syntax", "the machine %s has no states", quote(d.Name.Name)).WithFix("add `state idle { match Type  goto idle }`")
+		p.broken = true
+	}
+	d.Span = p.since(from)
+	return d
+}
+
+func (p *parser) state() *State {
+	from := p.token.from
+	if p.is("by") {
+		panic(p.expected("`state`").WithFix("a machine's key comes before its `{`: `machine Name by field { ... }`"))
+	}
+	p.expect("state")
+	s := &State{Name: p.name("the state's name")}
+	p.body(func() { s.Handlers = append(s.Handlers, p.handler()) }, func() bool { return p.is("match", "after") })
+	s.Span = p.since(from)
+	return s
+}
+
+func (p *parser) handler() *Handler {
+	from, h := p.token.from, &Handler{}
+	if p.is("on") {
+		p.misspelt("match")
+		p.token.text = "match"
+	}
+	if p.keyword("`match`, `after` or `}`", "match", "after") == "match" {
+		h.Anchored = p.accept("^")
+		h.Pattern = p.alternation()
+	} else {
+		h.After = p.amount(aDuration)
+	}
+	if p.is("emit") {
+		p.handlerEmit(h)
+	}
+	switch {
+	case p.is("within"):
+		panic(p.errorf(p.here(), "syntax", "a machine has no `within`").WithFix("give the state a time limit with a handler: `after 5m  goto other`"))
+	case p.is("emit"):
+		panic(p.errorf(p.here(), "repeated", "a handler emits one event").WithFix("let a rule read that event and detect the other"))
+	case p.is("where"):
+		panic(p.errorf(p.here(), "syntax", "a handler has no `where`").WithFix("put the condition in its operand: `Type(condition)`"))
+	case p.is("}", "match", "after"):
+		panic(p.errorf(p.since(from), "syntax", "this handler has no `goto`").WithFix("end it with `goto` and the next state, which may be this one"))
+	}
+	p.expect("goto")
+	h.Goto = p.name("a state's name")
+	if p.is("emit") {
+		panic(p.errorf(p.here(), "syntax", "`goto` ends a handler").WithFix("put `emit` before it"))
+	}
+	h.Span = p.since(from)
+	return h
+}
+
+func (p *parser) handlerEmit(h *Handler) {
+	p.next()
+	h.Emit = p.declare(p.freeName("the type of the event to emit"))
+	if !p.is("(") {
+		panic(p.expected("`(`").WithFix("a machine names what it emits: `emit Type(field, name: value)`, or `emit Type()`"))
+	}
+	open := p.nextGlued()
+	if !p.is(")") {
+		h.Items = p.emitItems()
+	}
+	p.expectClosing(")", open)
+}
