@@ -1,5 +1,10 @@
 // Package format turns messages into events and detections into text. Its
 // subpackages are the codecs.
+//
+// Reading has three layers. A sniffer finds an input's dialect once, from its
+// first bytes. That dialect's codec cuts records and scans each for the parts
+// that the rules read, into slots. A binding turns slots into typed events, in
+// one way for all formats.
 package format
 
 import (

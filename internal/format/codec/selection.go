@@ -1,0 +1,170 @@
+package codec
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/timestamp"
+)
+
+// A Selection is the tree of the paths that are read, each with its slot.
+//
+// Flat formats spell actor.name as one name and nested ones as two, and some
+// logs mix both. So every way to split a path at its dots leads to its slot.
+type Selection struct {
+	Root  Node
+	Slots int
+
+	byPath map[string]int
+}
+
+// A Node is a part of a message that is read, or has parts that are.
+type Node struct {
+	Name     string
+	Slot     int // for the part as a whole, or NoSlot
+	Children []*Node
+
+	lengths uint64 // a bit for the length of each child's name, to turn others away fast
+}
+
+// NoSlot marks a Node of which only parts are read.
+const NoSlot = -1
+
+// NewSelection returns a selection of nothing.
+func NewSelection() *Selection {
+	return &Selection{Root: Node{Slot: NoSlot}, byPath: map[string]int{}}
+}
+
+// Whole returns the selection that puts all of a message in slot 0, as a record.
+func Whole() *Selection { return &Selection{Slots: 1} }
+
+// Reserve returns a slot that no scanner sets.
+func (s *Selection) Reserve() int {
+	s.Slots++
+	return s.Slots - 1
+}
+
+// Add selects a path and returns its slot.
+func (s *Selection) Add(names ...string) int {
+	path := strings.Join(names, ".")
+	slot, known := s.byPath[path]
+	if !known {
+		slot = s.Reserve()
+		s.byPath[path] = slot
+	}
+	const mostDots = 5 // each doubles the spellings
+	if strings.Count(path, ".") <= mostDots {
+		s.Root.addSpellings(path, slot)
+		return slot
+	}
+	s.Root.add(path).Slot = slot
+	node := &s.Root
+	for _, name := range names {
+		node = node.add(name)
+	}
+	node.Slot = slot
+	return slot
+}
+
+func (n *Node) addSpellings(path string, slot int) {
+	n.add(path).Slot = slot
+	for i := range len(path) {
+		if path[i] == '.' {
+			n.add(path[:i]).addSpellings(path[i+1:], slot)
+		}
+	}
+}
+
+func (n *Node) add(name string) *Node {
+	child := n.Child(name)
+	if child == nil {
+		child = &Node{Name: name, Slot: NoSlot}
+		n.Children = append(n.Children, child)
+		n.lengths |= 1 << (len(name) % 64)
+	}
+	return child
+}
+
+// Child returns the node of the named part, or nil if that is not read.
+func (n *Node) Child(name string) *Node {
+	if n.lengths&(1<<(len(name)%64)) == 0 {
+		return nil
+	}
+	for _, child := range n.Children {
+		if child.Name == name {
+			return child
+		}
+	}
+	return nil
+}
+
+// Fill sets the slots at and below n from v, the value of n's part.
+func (n *Node) Fill(v event.Value, slots []event.Value) {
+	if n.Slot != NoSlot {
+		slots[n.Slot] = v
+	}
+	if len(n.Children) == 0 || v.Kind() != event.Record {
+		return
+	}
+	for items := v.Items(); len(items) >= 2; items = items[2:] {
+		if child := n.Child(items[0].Text()); child != nil {
+			child.Fill(items[1], slots)
+		}
+	}
+}
+
+// Fold returns a name's letters and digits in lower case: what is left the same
+// when people retype it.
+func Fold(name string) string {
+	folded := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+	if folded == "" {
+		return name
+	}
+	return folded
+}
+
+// A Flat fills a message from names and values that come one after another.
+type Flat struct {
+	Root *Node
+
+	whole Stack
+}
+
+// Begin starts a message.
+func (f *Flat) Begin() { f.whole.Reset() }
+
+// Put gives the value of a part.
+func (f *Flat) Put(m *Message, name string, v event.Value) {
+	if f.Root.Slot != NoSlot {
+		f.whole.PushField(name, v)
+	} else if child := f.Root.Child(name); child != nil {
+		child.Fill(v, m.Slots)
+	}
+}
+
+// End completes the message.
+func (f *Flat) End(m *Message) {
+	if f.Root.Slot != NoSlot {
+		f.Root.Fill(event.OfRecord(f.whole.Pop(0, m.Arena)), m.Slots)
+	}
+}
+
+// Hints tell a format that is finding its settings what the rules look for.
+type Hints struct {
+	Selection *Selection
+	Times     []string // the top-level names that may hold a message's time
+	Types     []string // the names of the declared events
+}
+
+// Resembles reports whether a part may be a message's time where there are no
+// rules to tell: by its name, or because its text is a date.
+func (h Hints) Resembles(name, text string) bool {
+	return len(h.Types) == 0 && (slices.Contains(h.Times, name) || timestamp.IsSpelled(text))
+}

@@ -1,0 +1,265 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/format/codec"
+	"github.com/weir-cep/weir/internal/format/fault"
+	"github.com/weir-cep/weir/internal/format/numeral"
+	"github.com/weir-cep/weir/internal/format/timestamp"
+)
+
+// A Decoder turns chunks into events, on one goroutine.
+type Decoder struct {
+	*binding
+	converter
+	source  *Source // or nil
+	scanner codec.Scanner
+	binary  bool
+	message codec.Message
+	frame   expr.Frame
+	batch   *Batch
+}
+
+func newDecoder(b *binding, o *Options) *Decoder {
+	d := &Decoder{binding: b, binary: o.Codec != nil}
+	d.message.Slots = make([]event.Value, b.selection.Slots)
+	for _, binder := range b.binders {
+		if len(binder.Paths) > len(d.frame.Values) {
+			d.frame.Values = make([]event.Value, len(binder.Paths))
+		}
+	}
+	d.times = timestamp.Reader{Zone: o.Zone, Year: o.Year, Now: o.Now, Order: dateOrders[o.DateOrder]}
+	d.decimal = decimals[o.Decimal]
+	return d
+}
+
+// Decode turns the chunk that was read into b into its events and rejects.
+func (d *Decoder) Decode(b *Batch) { d.decode(b, *d.source.trail.Load()) }
+
+func (d *Decoder) decode(b *Batch, trail timestamp.Trail) {
+	d.begin(b, trail)
+	plain := d.binary || utf8.Valid(b.chunk.Data) && !bytes.Contains(b.chunk.Data, byteOrderMark)
+	b.chunk.Records(func(raw []byte, line int, err error) bool {
+		record := raw
+		if !plain {
+			record = d.repair(raw)
+		}
+		if err == nil {
+			err = d.scan(record)
+		}
+		if err == nil {
+			d.bind(record, raw, line)
+		} else if !errors.Is(err, codec.ErrBlank) {
+			b.reject(line, raw, err)
+		}
+		return true
+	})
+	b.basis = d.times.Basis
+}
+
+func (d *Decoder) begin(b *Batch, trail timestamp.Trail) {
+	b.clear()
+	b.tally.reset(d.binding)
+	d.times.Begin(trail)
+	d.batch, d.arena, d.message.Arena, d.frame.Scratch, d.frame.Warnings = b, &b.arena, &b.arena, &b.arena, &b.tally.warnings
+}
+
+// repair returns a record as UTF-8, without the mark that joining files leaves.
+func (d *Decoder) repair(record []byte) []byte {
+	if record = bytes.TrimPrefix(record, byteOrderMark); utf8.Valid(record) {
+		return record
+	}
+	d.batch.tally.repaired = true
+	return codec.Repaired(record)
+}
+
+func (d *Decoder) scan(record []byte) error {
+	if len(record) > codec.MaxRecord {
+		return codec.ErrTooLong
+	}
+	clear(d.message.Slots)
+	return d.scanner.Scan(record, &d.message)
+}
+
+// bind adds the events of the message in the slots, or rejects it.
+func (d *Decoder) bind(text, raw []byte, line int) {
+	b, slots := d.batch, d.message.Slots
+	first := len(b.Events)
+	for _, binder := range d.offered(slots[d.typeSlot]) {
+		if binder.pattern != nil && !binder.pattern.match(text, slots) {
+			continue
+		}
+		if err := d.addEvent(binder); err != nil {
+			b.Events = b.Events[:first]
+			b.reject(line, raw, err)
+			return
+		}
+	}
+	if len(b.Events) == first {
+		b.Unmatched++
+		t, ok := d.anyTime()
+		if !ok {
+			return
+		}
+		at := event.Instant{Time: t}
+		b.Events = append(b.Events, event.Event{Position: event.Position{End: at}, Start: at, Type: event.NoType})
+	}
+	d.times.Passed(b.Events[first].End.Time)
+	b.Messages = append(b.Messages, Message{})
+	m := &b.Messages[len(b.Messages)-1]
+	m.Line, m.Raw, m.First, m.End = line, raw, int32(first), int32(len(b.Events))
+}
+
+// addEvent adds the binder's event, unless its `when` fails.
+func (d *Decoder) addEvent(binder *binder) (err error) {
+	b := d.batch
+	if binder.when != nil {
+		if holds, err := d.test(binder); !holds {
+			return err
+		}
+	}
+	b.tally.typed[binder.place] = true
+	b.Events = append(b.Events, event.Event{})
+	e := &b.Events[len(b.Events)-1]
+	e.Type, e.Rank, e.Fields = binder.Schema.ID, binder.Rank, b.arena.Values(len(binder.Fields))
+	if !d.table {
+		if e.End.Time, err = d.endOf(binder); err != nil {
+			return err
+		}
+		if e.Start.Time = e.End.Time; binder.start != nil {
+			if e.Start.Time, err = d.startOf(binder, e.End.Time); err != nil {
+				return err
+			}
+		}
+	}
+	return d.fill(e.Fields, binder)
+}
+
+// test evaluates `when`. A part that does not convert is null there, as the
+// message may well be of another type.
+func (d *Decoder) test(binder *binder) (bool, error) {
+	for _, in := range binder.when.inputs {
+		var err error
+		if d.frame.Values[in.index], err = d.load(in, binder); err != nil && fault.Of(err).Ambiguous {
+			return false, err
+		}
+	}
+	return binder.when.eval(&d.frame).IsTrue(), nil
+}
+
+func (d *Decoder) fill(fields []event.Value, binder *binder) (err error) {
+	slots, had := d.message.Slots, d.batch.tally.had
+	for i := range binder.plain {
+		p := &binder.plain[i]
+		v := slots[p.slot]
+		kind := v.Kind()
+		if kind == p.kind {
+			fields[p.field], had[p.id] = v, true
+			continue
+		}
+		if p.kind == event.Int && kind.IsText() {
+			if n, ok := numeral.Int(v.Text()); ok {
+				fields[p.field], had[p.id] = event.OfInt(n), true
+				continue
+			}
+		}
+		if fields[p.field], err = d.load(p.input, binder); err != nil {
+			return err
+		}
+	}
+	for _, c := range binder.computed {
+		if fields[c.field], err = d.evaluate(c.formula, binder); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// load returns an input as its type.
+func (d *Decoder) load(in *input, binder *binder) (event.Value, error) {
+	v := d.message.Slots[in.slot]
+	if v.IsNull() {
+		return v, nil
+	}
+	d.batch.tally.had[in.id] = true
+	var err error
+	if in.Number {
+		v, err = d.numberIfAny(v)
+	} else {
+		v, err = d.convert(v, &in.Type, binder.style)
+	}
+	if err != nil {
+		return event.Value{}, fault.In(in.name, err)
+	}
+	return v, nil
+}
+
+func (d *Decoder) evaluate(f *formula, binder *binder) (_ event.Value, err error) {
+	for _, in := range f.inputs {
+		if d.frame.Values[in.index], err = d.load(in, binder); err != nil {
+			return event.Value{}, err
+		}
+	}
+	return f.eval(&d.frame), nil
+}
+
+var errNoTime = fault.New("the message has no time").
+	Remedy("give it one of %s, or say where it is, as in `at created`", strings.Join(timeNames, ", "))
+
+func (d *Decoder) endOf(binder *binder) (int64, error) {
+	if binder.end != nil {
+		return d.timeBy(binder.end, binder)
+	}
+	return d.timeIn(binder.timeSlots, binder.style)
+}
+
+func (d *Decoder) startOf(binder *binder, end int64) (int64, error) {
+	start, err := d.timeBy(binder.start, binder)
+	if err == nil && start > end {
+		return 0, fault.New("it starts at %s, after its end at %s", event.OfTime(start), event.OfTime(end)).Remedy("correct it, or check `from` and `to`")
+	}
+	return start, err
+}
+
+func (d *Decoder) timeIn(slots []int, style *timestamp.Style) (int64, error) {
+	for _, slot := range slots {
+		if v := d.message.Slots[slot]; !v.IsNull() {
+			return d.timeOf(v, style)
+		}
+	}
+	return 0, errNoTime
+}
+
+func (d *Decoder) timeBy(f *formula, binder *binder) (_ int64, err error) {
+	var v event.Value
+	if f.isPath {
+		v = d.message.Slots[f.inputs[0].slot]
+	} else if v, err = d.evaluate(f, binder); err != nil {
+		return 0, err
+	}
+	if v.IsNull() {
+		return 0, f.missing
+	}
+	if f.isPath {
+		d.batch.tally.had[f.inputs[0].id] = true
+	}
+	return d.timeOf(v, binder.style)
+}
+
+// anyTime returns the time of a message of no type, if it has one where the
+// declared events have theirs.
+func (d *Decoder) anyTime() (int64, bool) {
+	for _, binder := range d.timed {
+		if t, err := d.timeBy(binder.end, binder); err == nil {
+			return t, true
+		}
+	}
+	t, err := d.timeIn(d.timeSlots, d.style)
+	return t, err == nil
+}

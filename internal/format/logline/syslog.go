@@ -1,0 +1,121 @@
+package logline
+
+import (
+	"strings"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/numeral"
+)
+
+// syslog reads RFC 5424, RFC 3164, and the latter as daemons write it to files:
+// without the priority, and perhaps with an ISO time.
+func (s *scanner) syslog(line string) {
+	priority, rest := cutPriority(line)
+	if len(rest) < len(line) {
+		s.Put(s.m, "facility", event.OfInt(priority/8))
+		s.Put(s.m, "severity", event.OfInt(priority%8))
+		if header, ok := strings.CutPrefix(rest, "1 "); ok {
+			s.rfc5424(header)
+			return
+		}
+	}
+	stamp, rest := cutTime(rest)
+	s.text("time", stamp)
+	if t, ok := cutTag(rest); ok && stamp != "" {
+		s.text("host", t.host)
+		s.text("app", t.app)
+		s.text("pid", t.pid)
+		rest = t.message
+	} else if stamp != "" {
+		var host string
+		host, rest, _ = strings.Cut(rest, " ")
+		s.text("host", host)
+	}
+	s.text("message", strings.TrimSpace(rest))
+}
+
+// cutPriority splits off a leading <34>, and the length that RFC 6587 puts before it.
+func cutPriority(line string) (priority int64, rest string) {
+	text := line
+	if length, after, ok := strings.Cut(line[:min(len(line), 8)], " <"); ok && after != "" {
+		if _, ok := numeral.Int(length); ok {
+			text = line[len(length)+1:]
+		}
+	}
+	if !strings.HasPrefix(text, "<") {
+		return 0, line
+	}
+	digits, rest, _ := strings.Cut(text[1:], ">")
+	if priority, ok := numeral.Int(digits); ok && priority >= 0 && priority < 192 && rest != "" {
+		return priority, rest
+	}
+	return 0, line
+}
+
+type tag struct{ host, app, pid, message string }
+
+// cutTag reads "host app[pid]: message", in which host and pid are optional.
+func cutTag(text string) (t tag, ok bool) {
+	word, rest, _ := strings.Cut(text, " ")
+	if !strings.HasSuffix(word, ":") {
+		t.host = word
+		word, rest, _ = strings.Cut(strings.TrimLeft(rest, " "), " ")
+	}
+	if t.app, ok = strings.CutSuffix(word, ":"); !ok {
+		return t, false
+	}
+	if open := strings.IndexByte(t.app, '['); open > 0 && strings.HasSuffix(t.app, "]") {
+		t.app, t.pid = t.app[:open], t.app[open+1:len(t.app)-1]
+	}
+	t.message = rest
+	return t, !isLevel(t.host) && !isLevel(t.app)
+}
+
+// isLevel reports whether a word is what an application's log has in place of a host.
+func isLevel(word string) bool {
+	switch strings.Trim(word, "[]") {
+	case "TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "WARNING", "ERROR", "FATAL", "CRITICAL":
+		return true
+	}
+	return false
+}
+
+func (s *scanner) rfc5424(rest string) {
+	for _, name := range [...]string{"time", "host", "app", "pid", "msgid"} {
+		var part string
+		part, rest, _ = strings.Cut(rest, " ")
+		s.dashed(name, part)
+	}
+	if after, none := strings.CutPrefix(rest, "-"); none {
+		rest = after
+	} else if data, after, ok := s.structuredData(rest); ok {
+		s.Put(s.m, "data", data)
+		rest = after
+	}
+	s.text("message", strings.TrimPrefix(strings.TrimSpace(rest), "\ufeff"))
+}
+
+// structuredData reads [id name="value" ...][id ...] as a record of records.
+func (s *scanner) structuredData(text string) (data event.Value, rest string, ok bool) {
+	s.stack.Reset()
+	for strings.HasPrefix(text, "[") {
+		end := strings.IndexAny(text, " ]")
+		if end < 0 {
+			return data, "", false
+		}
+		id, mark := text[1:end], s.stack.Mark()
+		for text = text[end:]; strings.HasPrefix(text, " "); {
+			name, after, _ := strings.Cut(text[1:], "=")
+			var value string
+			if value, text, ok = cutQuoted(after); !ok {
+				return data, "", false
+			}
+			s.stack.PushField(name, event.OfString(s.unescape(value, `"\]`, false)))
+		}
+		if text, ok = strings.CutPrefix(text, "]"); !ok {
+			return data, "", false
+		}
+		s.stack.PushField(id, event.OfRecord(s.stack.Pop(mark, s.m.Arena)))
+	}
+	return event.OfRecord(s.stack.Pop(0, s.m.Arena)), text, ok
+}

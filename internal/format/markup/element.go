@@ -1,0 +1,125 @@
+// Package markup reads XML messages and XES logs.
+//
+// A message needs the elements around it, so it cannot be cut out and read by
+// itself. The splitter therefore parses, and writes each message as JSON, which
+// stands alone and is read like any other:
+//
+//	<plant id="7"><reading unit="C"><value>20</value><tag>a</tag><tag>b</tag></reading>
+//	{"unit":"C","value":"20","tag":["a","b"],"plant":{"id":"7"}}
+//
+// Names lose their namespace. No entity is ever fetched or expanded, but for the
+// five of XML itself.
+package markup
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/codec"
+)
+
+// An element has its attributes as its first children.
+type element struct {
+	name     string
+	text     []byte
+	children []*element
+	isNil    bool
+	isPlain  bool // the text is JSON: a typed value of XES
+}
+
+func newElement(start xml.StartElement) *element {
+	e := &element{name: start.Name.Local}
+	for _, a := range start.Attr {
+		switch {
+		case a.Name.Space == "xmlns" || a.Name.Local == "xmlns":
+		case a.Name.Space == "xsi" && a.Name.Local == "nil":
+			e.isNil = a.Value == "true" || a.Value == "1"
+		case a.Name.Space == "xsi":
+		default:
+			e.children = append(e.children, &element{name: a.Name.Local, text: []byte(a.Value)})
+		}
+	}
+	return e
+}
+
+func (e *element) child(name string) *element {
+	for _, child := range e.children {
+		if child.name == name {
+			return child
+		}
+	}
+	return nil
+}
+
+// asAttribute turns XES's <int key="n" value="1"/> into what <n>1</n> would be.
+func (e *element) asAttribute() {
+	key, value := e.child("key"), e.child("value")
+	if key == nil {
+		return
+	}
+	kind := e.name
+	e.name = string(key.text)
+	if value != nil {
+		e.text, e.children = value.text, nil
+		e.isPlain = (kind == "int" || kind == "float" || kind == "boolean") && json.Valid(e.text) && !bytes.ContainsAny(e.text, `"[{`)
+		return
+	}
+	var nested []*element
+	for _, child := range e.children {
+		if child.name == "values" {
+			nested = append(nested, child.children...)
+		} else if child != key {
+			nested = append(nested, child)
+		}
+	}
+	e.children = nested
+}
+
+func (e *element) appendJSON(dst []byte) []byte {
+	text := bytes.TrimSpace(e.text)
+	switch {
+	case e.isNil || len(text) == 0 && len(e.children) == 0:
+		return append(dst, "null"...)
+	case e.isPlain:
+		return append(dst, text...)
+	case len(e.children) == 0:
+		return event.AppendJSON(dst, event.OfBytes(text))
+	}
+	return append(e.appendMembers(append(dst, '{')), '}')
+}
+
+// appendMembers writes the children, those of one name as a list.
+func (e *element) appendMembers(dst []byte) []byte {
+	groups := make(map[string][]*element, len(e.children))
+	for _, child := range e.children {
+		groups[child.name] = append(groups[child.name], child)
+	}
+	for _, child := range e.children {
+		group := groups[child.name]
+		if group[0] != child {
+			continue
+		}
+		if dst = appendName(dst, child.name); len(group) == 1 {
+			dst = child.appendJSON(dst)
+			continue
+		}
+		for i, item := range group {
+			dst = item.appendJSON(append(dst, "[,"[min(i, 1)]))
+		}
+		dst = append(dst, ']')
+	}
+	if text := bytes.TrimSpace(e.text); len(text) > 0 {
+		dst = event.AppendJSON(appendName(dst, codec.OwnText), event.OfBytes(text))
+	}
+	return dst
+}
+
+// appendName begins a member of the object that dst leaves open.
+func appendName(dst []byte, name string) []byte {
+	if dst[len(dst)-1] != '{' {
+		dst = append(dst, ',')
+	}
+	return append(event.AppendJSON(dst, event.OfString(name)), ':')
+}

@@ -1,0 +1,216 @@
+package markup
+
+import (
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/codec"
+	"github.com/weir-cep/weir/internal/format/fault"
+	"github.com/weir-cep/weir/internal/format/jsontext"
+)
+
+// A Codec reads the messages of an XML input.
+type Codec struct {
+	// Live hands on each message at once, as the next may be long in coming.
+	Live bool
+
+	// The messages are the elements with this name, or else those at this depth
+	// that are not the enclosing element's fields.
+	name   string
+	depth  int
+	fields []string
+
+	xes   bool
+	typed bool     // an element's name is its `type`
+	types []string // the declared ones, whose spelling such a name takes
+}
+
+// NewScanner implements codec.Codec.
+func (*Codec) NewScanner(s *codec.Selection) codec.Scanner { return jsontext.NewScanner(s) }
+
+// NewSplitter implements codec.Codec.
+func (c *Codec) NewSplitter(r io.Reader) codec.Splitter {
+	return &splitter{Codec: c, tokens: newTokens(r)}
+}
+
+type splitter struct {
+	*Codec
+	*tokens
+	open   []*enclosure
+	broken string // the name of a damaged message, whose remains are being passed over
+}
+
+// An enclosure is an element around messages, with its fields so far.
+type enclosure struct {
+	*element
+	json     []byte // of element, or nil if it has changed
+	encloses bool   // a message has been found in it
+}
+
+func (s *splitter) Next(c *codec.Chunk) error {
+	c.Reset()
+	for len(c.Frames) == 0 || !s.Live && len(c.Data) < codec.ChunkSize {
+		s.size = 0
+		token, err := s.next()
+		if err == nil {
+			s.take(token, c)
+		} else if s.err == nil {
+			s.reject(c, s.line, err)
+		} else if err = s.end(c); len(c.Frames) == 0 {
+			return err
+		} else {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *splitter) end(c *codec.Chunk) error {
+	if !errors.Is(s.err, io.EOF) {
+		return fmt.Errorf("line %d: %w", s.line, s.err)
+	}
+	if len(s.open) > 0 {
+		s.reject(c, s.line, errCutShort(s.open[len(s.open)-1].name))
+		s.open = nil
+	}
+	return io.EOF
+}
+
+func (s *splitter) reject(c *codec.Chunk, line int, err error) {
+	if s.broken == "" {
+		c.Frames = append(c.Frames, codec.Frame{From: len(c.Data), To: len(c.Data), Line: line, Err: err})
+	}
+}
+
+func (s *splitter) take(token xml.Token, c *codec.Chunk) {
+	last := len(s.open) - 1
+	switch token := token.(type) {
+	case xml.StartElement:
+		e := newElement(token)
+		switch {
+		case s.broken != "" && e.name != s.broken && s.typeOf(e.name) == "":
+		case s.isMessage(e.name):
+			s.broken = ""
+			s.message(e, c)
+		case len(s.open) == codec.MaxDepth:
+			s.err = codec.ErrTooDeep
+		default:
+			s.open = append(s.open, &enclosure{element: e})
+		}
+	case xml.EndElement:
+		if last >= 0 && s.open[last].name == token.Name.Local {
+			s.broken = ""
+			s.close()
+		} else if token.Name.Local == s.broken {
+			s.broken = ""
+		} else {
+			s.reject(c, s.line, fault.New("not XML: </%s> closes nothing", token.Name.Local).Remedy("correct or remove it"))
+		}
+	case xml.CharData:
+		if last >= 0 && s.broken == "" && !s.open[last].encloses && len(s.open[last].text) < maxEnclosed {
+			s.open[last].text = append(s.open[last].text, token...)
+		}
+	}
+}
+
+func (s *splitter) isMessage(name string) bool {
+	if s.name != "" {
+		return name == s.name && (!s.xes || len(s.open) > 0)
+	}
+	return len(s.open) == s.depth && !slices.Contains(s.fields, name)
+}
+
+// maxEnclosed bounds the fields of an enclosing element, which every message repeats.
+const maxEnclosed = 64 << 10
+
+// close makes the innermost open element a field of the one around it, unless
+// it held messages.
+func (s *splitter) close() {
+	last := len(s.open) - 1
+	e := s.open[last]
+	if s.open = s.open[:last]; last == 0 || e.encloses || s.xes && last == 1 {
+		return
+	}
+	if s.xes {
+		e.asAttribute()
+	}
+	if around := s.open[last-1]; len(around.children) < 1000 {
+		around.children, around.json = append(around.children, e.element), nil
+	}
+}
+
+func (s *splitter) message(e *element, c *codec.Chunk) {
+	line, from, name := s.line, len(c.Data), e.name
+	for _, around := range s.open {
+		around.encloses = true
+	}
+	if err := s.complete(e, s.xes, 1); err != nil {
+		s.reject(c, line, err)
+		s.broken = name
+		return
+	}
+	c.Data = s.appendOwn(c.Data, e)
+	for i, around := range s.open {
+		if len(around.children) == 0 || e.child(around.name) != nil || s.xes && i == 0 {
+			continue
+		}
+		if around.json == nil {
+			around.json = around.appendJSON(nil)
+		}
+		if len(around.json) <= maxEnclosed {
+			c.Data = append(appendName(c.Data, around.name), around.json...)
+		}
+	}
+	c.Data = append(c.Data, '}')
+	c.Frames = append(c.Frames, codec.Frame{From: from, To: len(c.Data), Line: line})
+}
+
+// appendOwn writes a message, and leaves its object open.
+func (c *Codec) appendOwn(dst []byte, e *element) []byte {
+	dst = append(dst, '{')
+	if declared := c.typeOf(e.name); e.child("type") == nil && (c.typed || declared != "") {
+		if declared == "" {
+			declared = e.name
+		}
+		dst = event.AppendJSON(appendName(dst, "type"), event.OfString(declared))
+	}
+	return e.appendMembers(dst)
+}
+
+// typeOf returns the declared event that an element is named after, or "".
+func (c *Codec) typeOf(name string) string {
+	if slices.Contains(c.types, name) {
+		return name
+	}
+	for _, declared := range c.types {
+		if codec.Fold(declared) == codec.Fold(name) {
+			return declared
+		}
+	}
+	return ""
+}
+
+// ToJSON returns the message that is the root element of a document.
+func ToJSON(document []byte, types []string) ([]byte, error) {
+	t := newTokens(bytes.NewReader(document))
+	for {
+		token, err := t.next()
+		if errors.Is(err, io.EOF) {
+			return nil, fault.New("the XML has no element")
+		} else if err != nil {
+			return nil, err
+		}
+		if start, ok := token.(xml.StartElement); ok {
+			e := newElement(start)
+			if err := t.complete(e, false, 1); err != nil {
+				return nil, err
+			}
+			return append((&Codec{types: types}).appendOwn(nil, e), '}'), nil
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/weir-cep/weir/internal/format/codec"
+	"github.com/weir-cep/weir/internal/format/delimited"
+	"github.com/weir-cep/weir/internal/format/jsontext"
+	"github.com/weir-cep/weir/internal/format/logline"
+	"github.com/weir-cep/weir/internal/format/markup"
+	"github.com/weir-cep/weir/internal/format/timestamp"
+)
+
+// A MessageDecoder decodes messages that come one at a time, each in a format of
+// its own. It is for one goroutine.
+type MessageDecoder struct {
+	decls    []*Declaration
+	options  Options
+	decoders map[string]*typedDecoder // by the type that the caller names
+	rows     codec.Codec              // for Options.Columns, once a row has shown its separator
+	trail    timestamp.Trail
+	values   goReader
+}
+
+type typedDecoder struct {
+	*Decoder
+	codec    codec.Codec // of the scanner in use
+	scanners map[codec.Codec]codec.Scanner
+}
+
+// NewMessageDecoder returns a decoder for a program's input events.
+func NewMessageDecoder(decls []*Declaration, o Options) (*MessageDecoder, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	if o.isDelimited() && len(o.Columns) == 0 {
+		return nil, errors.New("single rows have no header; name their columns with --columns")
+	}
+	m := &MessageDecoder{decls: decls, options: o, decoders: map[string]*typedDecoder{}}
+	_, err := m.decoder("")
+	return m, err
+}
+
+func (m *MessageDecoder) decoder(typeName string) (*typedDecoder, error) {
+	if typeName == "" {
+		typeName = m.options.Type
+	}
+	if d := m.decoders[typeName]; d != nil {
+		return d, nil
+	}
+	b, err := newBinding(m.decls, typeName)
+	if err != nil {
+		return nil, err
+	}
+	d := &typedDecoder{Decoder: newDecoder(b, &m.options), scanners: map[codec.Codec]codec.Scanner{}}
+	m.decoders[typeName] = d
+	return d, nil
+}
+
+// Decode fills b from one message, which it copies. If typeName is not empty,
+// the message is of that type.
+func (m *MessageDecoder) Decode(typeName string, raw []byte, b *Batch) {
+	b.clear()
+	b.chunk.Reset()
+	d, err := m.decoder(typeName)
+	if err != nil {
+		b.reject(1, raw, err)
+		return
+	}
+	text := raw
+	if !d.binary {
+		text = bytes.TrimRight(bytes.TrimPrefix(raw, byteOrderMark), "\r\n")
+	}
+	c := m.codecFor(text)
+	if c == nil {
+		if text, err = markup.ToJSON(text, d.typeNames()); err != nil {
+			b.reject(1, raw, err)
+			return
+		}
+		c = jsontext.Codec{}
+	}
+	if c != d.codec {
+		if d.scanners[c] == nil {
+			d.scanners[c] = c.NewScanner(d.selection)
+		}
+		d.codec, d.scanner = c, d.scanners[c]
+	}
+	b.chunk.Data = append(b.chunk.Data, text...)
+	b.chunk.Frames = append(b.chunk.Frames, codec.Frame{To: len(text), Line: 1})
+	d.decode(b, m.trail)
+	m.trail = d.times.Trail
+}
+
+// codecFor returns the codec for a message, or nil for XML.
+func (m *MessageDecoder) codecFor(text []byte) codec.Codec {
+	o, start := &m.options, bytes.TrimSpace(text)
+	switch {
+	case o.Codec != nil:
+		return o.Codec
+	case o.isDelimited():
+		if m.rows == nil {
+			m.rows = &delimited.NewSample(text, o.separator()).ByColumns(o.Columns).Codec
+		}
+		return m.rows
+	case o.Format == "cloudevents", o.Format == "" && jsontext.IsCloudEvent(start):
+		return cloudEvents
+	case o.Format == "json", o.Format == "jsonl", o.Format == "" && len(start) > 0 && jsontext.Begins(start):
+		return plainJSON
+	case o.Format == "xml", o.Format == "" && markup.Begins(start):
+		return nil
+	case o.Format != "":
+		return layouts[o.Format]
+	}
+	layout, _ := logline.Recognize(text)
+	return layout
+}
+
+var plainJSON, cloudEvents codec.Codec = jsontext.Codec{}, jsontext.Codec{CloudEvents: true}
+
+// Bind fills b from a message that is a Go value: a struct, whose fields are named
+// as by encoding/json or else in any letter case; a map with string keys; a
+// record; or a pointer to one of these. b borrows the value's strings.
+func (m *MessageDecoder) Bind(typeName string, value any, b *Batch) {
+	b.clear()
+	d, err := m.decoder(typeName)
+	if err != nil {
+		b.reject(1, nil, err)
+		return
+	}
+	d.begin(b, m.trail)
+	clear(d.message.Slots)
+	if err := m.values.message(value, &d.selection.Root, &d.message); err != nil {
+		b.reject(1, nil, err)
+		return
+	}
+	d.bind(nil, nil, 1)
+	m.trail = d.times.Trail
+}

@@ -1,0 +1,194 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/format/codec"
+	"github.com/weir-cep/weir/internal/format/delimited"
+	"github.com/weir-cep/weir/internal/format/fault"
+	"github.com/weir-cep/weir/internal/format/jsontext"
+	"github.com/weir-cep/weir/internal/format/logline"
+	"github.com/weir-cep/weir/internal/format/markup"
+)
+
+// sampleSize is how much of a file is looked at to find its format.
+const sampleSize = 64 << 10
+
+// A dialect is how one input is written.
+type dialect struct {
+	codec.Codec
+	table    *delimited.Table // or nil
+	macLines bool
+}
+
+// A sniffer finds a dialect from the head of an input.
+type sniffer struct {
+	*Options
+	hints     codec.Hints
+	readsText bool
+}
+
+// read returns the dialect of r, and the bytes that it took to find it. From a
+// stream it takes no more than it must.
+func (s *sniffer) read(r io.Reader) (d dialect, head []byte, err error) {
+	if s.Codec != nil {
+		return dialect{Codec: s.Codec}, nil, nil
+	}
+	for mac := false; d.Codec == nil; {
+		head = slices.Grow(head, sampleSize)
+		least := 1
+		if s.Reopen != nil {
+			least = sampleSize
+		}
+		n, err := io.ReadAtLeast(r, head[len(head):len(head)+sampleSize], least)
+		atEOF := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		if head = head[:len(head)+n]; err != nil && !atEOF && len(head) == 0 {
+			return d, nil, err
+		}
+		if mac = mac || hasMacLines(head, atEOF); mac {
+			toNewlines(head)
+		}
+		if err := s.refuseBinary(head); err != nil {
+			return d, nil, err
+		}
+		d = s.sniff(head, err != nil || len(head) > codec.MaxRecord)
+		d.macLines = mac
+	}
+	if d.table != nil {
+		err = d.table.Check(s.hints.Selection)
+	}
+	return d, head, err
+}
+
+func (s *sniffer) refuseBinary(head []byte) error {
+	for _, known := range [...]struct{ magic, what, fix string }{
+		{"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save the sheet as CSV"},
+		{"\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"},
+		{"PAR1\x15", "a Parquet file", "export it as CSV or JSON Lines"},
+		{"BZh91AY", "compressed with bzip2", "pipe it through bzcat"},
+		{"\xfd7zXZ\x00", "compressed with xz", "pipe it through xzcat"},
+	} {
+		if bytes.HasPrefix(head, []byte(known.magic)) {
+			return fault.New("the input is %s", known.what).Remedy("%s", known.fix)
+		}
+	}
+	head = head[:min(len(head), 1<<10)]
+	controls := 0
+	for _, b := range head {
+		if b < '\t' || b > '\r' && b < '\x1b' {
+			controls++
+		}
+	}
+	if s.Format == "" && s.Separator == "" && controls > 2+len(head)/20 {
+		return fault.New("the input is not text").Remedy("for protobuf, give its schema with --proto; otherwise set --format")
+	}
+	return nil
+}
+
+// sniff returns a dialect without a codec to ask for more, unless head is all.
+func (s *sniffer) sniff(head []byte, all bool) dialect {
+	enough := all || len(head) >= sampleSize
+	lines := head
+	if !all {
+		lines = head[:bytes.LastIndexByte(head, '\n')+1]
+	}
+	start := bytes.TrimSpace(head)
+	switch {
+	case s.Format == "jsonl" && !jsontext.IsCloudEvent(start):
+		return dialect{Codec: jsontext.Codec{}}
+	case s.Format == "xml" || s.Format == "" && !s.isDelimited() && markup.Begins(start):
+		if c, ok := markup.Sniff(head, enough, s.Records, s.hints); ok {
+			c.Live = s.Reopen == nil
+			return dialect{Codec: c}
+		}
+		return dialect{}
+	case len(bytes.TrimSpace(lines)) == 0 && !all && (!enough || !jsontext.Begins(start)):
+		return dialect{}
+	case s.Format == "json" || s.Format == "jsonl" || s.Format == "cloudevents" || s.Format == "" && !s.isDelimited() && jsontext.Begins(start) && len(start) > 0:
+		if c, ok := jsontext.Sniff(head, enough, s.Records, s.hints); ok {
+			c.CloudEvents = s.Format == "cloudevents" || c.CloudEvents && s.Format != "json"
+			return dialect{Codec: c}
+		}
+		return dialect{}
+	}
+	if layout, ok := layouts[s.Format]; ok {
+		return dialect{Codec: layout}
+	}
+	// A stream that has not made itself plain by then is taken as it looks.
+	const patience = 8
+	return s.sniffLines(lines, enough || bytes.Count(lines, []byte("\n")) >= patience)
+}
+
+var layouts = map[string]logline.Layout{"text": logline.Text, "syslog": logline.Syslog, "logfmt": logline.Logfmt, "access": logline.Access}
+
+// sniffLines tells logs from tables.
+func (s *sniffer) sniffLines(head []byte, enough bool) dialect {
+	if c := byMajority(head); c != nil && !s.isDelimited() {
+		return dialect{Codec: c}
+	}
+	sample := delimited.NewSample(head, s.separator())
+	var table *delimited.Table
+	if len(s.Columns) > 0 {
+		table = sample.ByColumns(s.Columns)
+	} else if table = sample.ByNames(s.hints.Selection); table == nil && (s.isDelimited() || !s.readsText) {
+		// Rows with numbered columns need no second look.
+		if table = sample.ByShape(); !enough && (table == nil || table.Header != nil || table.Check(s.hints.Selection) != nil) {
+			return dialect{}
+		}
+		if table != nil && table.Header == nil && !s.isDelimited() && s.readsLines() {
+			table = nil
+		}
+	}
+	if table == nil {
+		return dialect{Codec: logline.Text}
+	}
+	return dialect{Codec: &table.Codec, table: table}
+}
+
+// readsLines reports whether the rules read what plain text has.
+func (s *sniffer) readsLines() bool {
+	return s.hints.Selection.Root.Child("line") != nil || s.hints.Selection.Root.Child("message") != nil
+}
+
+// byMajority returns the codec of logs or JSON Lines if the first lines say so, or nil.
+func byMajority(head []byte) codec.Codec {
+	const most = 50
+	votes, lines := map[codec.Codec]int{}, 0
+	var best codec.Codec
+	for line := []byte(nil); len(head) > 0 && lines < most; {
+		if line, head = codec.CutLine(head); len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		lines++
+		var vote codec.Codec
+		if bytes.HasPrefix(line, []byte(`{"`)) {
+			vote = jsontext.Codec{CloudEvents: jsontext.IsCloudEvent(line)}
+		} else if layout, ok := logline.Recognize(line); ok {
+			vote = layout
+		} else {
+			continue
+		}
+		if votes[vote]++; votes[vote] > votes[best] {
+			best = vote
+		}
+	}
+	// A log's other lines may be stack traces, but a table has few that look like a log's.
+	if 3*votes[best] <= lines {
+		return nil
+	}
+	return best
+}
+
+// split returns the splitter for an input that is unpacked and at its start.
+func (d dialect) split(r io.Reader) (s codec.Splitter, err error) {
+	if d.macLines {
+		r = macLines{r}
+	}
+	if d.table != nil {
+		_, err = io.CopyN(io.Discard, r, int64(d.table.Skip))
+	}
+	return d.NewSplitter(r), err
+}

@@ -1,0 +1,153 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weir-cep/weir/internal/format/codec"
+	"github.com/weir-cep/weir/internal/format/numeral"
+	"github.com/weir-cep/weir/internal/format/timestamp"
+)
+
+// A Source is one input whose format has been found. Each batch passes through
+// Read, a Decoder's Decode and Settle. The first and the last take the batches in
+// order, each on one goroutine; any number of decoders work between them, and
+// the results do not depend on how many.
+type Source struct {
+	options Options
+	binding *binding
+	dialect dialect
+	head    []byte // what was read to find the dialect
+	input   *unpacked
+
+	splitter codec.Splitter
+	skipped  int // lines before those that the splitter sees
+
+	// The surveys, each made when a decoder first needs it.
+	dateOrder func() timestamp.Order
+	decimal   func() numeral.Mark
+
+	// trail is as of the last batch settled, for decoders to start from.
+	trail   atomic.Pointer[timestamp.Trail]
+	settler *Decoder
+	notes   notes
+}
+
+// Open finds the format of r, for which it waits until the first record has
+// come. decls are all of the program's input events.
+func Open(r io.Reader, decls []*Declaration, o Options) (*Source, error) {
+	b, err := newBinding(decls, o.Type)
+	if err != nil {
+		return nil, err
+	}
+	return open(r, b, o)
+}
+
+func open(r io.Reader, b *binding, o Options) (_ *Source, err error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	s := &Source{options: o, binding: b}
+	if s.input, err = unpack(&sticky{Reader: r}, o.Codec != nil); err != nil {
+		return nil, err
+	}
+	rest := &sticky{Reader: s.input}
+	if s.dialect, s.head, err = (&sniffer{&o, b.hints(), b.readsText()}).read(rest); err == nil {
+		s.splitter, err = s.dialect.split(io.MultiReader(bytes.NewReader(s.head), rest))
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	if t := s.dialect.table; t != nil {
+		s.skipped = bytes.Count(s.head[:t.Skip], []byte("\n"))
+	}
+	s.dateOrder, s.decimal = sync.OnceValue(s.surveyDates), sync.OnceValue(s.surveyNumbers)
+	s.trail.Store(&timestamp.Trail{})
+	s.settler = s.NewDecoder()
+	s.notes.tally.reset(b)
+	return s, nil
+}
+
+// A sticky reader repeats its first error, so that one which was met while
+// looking ahead is not lost, and a terminal is not asked again after its end.
+type sticky struct {
+	io.Reader
+	err error
+}
+
+func (s *sticky) Read(p []byte) (n int, _ error) {
+	if s.err == nil {
+		n, s.err = s.Reader.Read(p)
+	}
+	return n, s.err
+}
+
+// Close frees what decompressing needs. It does not close the reader.
+func (s *Source) Close() { s.input.close() }
+
+// Header returns the header line of a table, or nil.
+func (s *Source) Header() []byte {
+	if s.dialect.table == nil {
+		return nil
+	}
+	return s.dialect.table.Header
+}
+
+// Read puts the next chunk into b: what has come, up to a size that suits a
+// core's cache. After the last it returns io.EOF.
+func (s *Source) Read(b *Batch) error {
+	b.clear()
+	err := s.splitter.Next(&b.chunk)
+	b.chunk.Line += s.skipped
+	for i := range b.chunk.Frames {
+		b.chunk.Frames[i].Line += s.skipped
+	}
+	return err
+}
+
+// NewDecoder returns a decoder for the batches of s.
+func (s *Source) NewDecoder() *Decoder {
+	d := s.plainDecoder()
+	d.source, d.survey = s, s.decimal
+	d.times.Survey = func(timestamp.Order) timestamp.Order { return s.dateOrder() }
+	return d
+}
+
+// plainDecoder returns a decoder that asks for no survey.
+func (s *Source) plainDecoder() *Decoder {
+	d := newDecoder(s.binding, &s.options)
+	d.scanner = s.dialect.NewScanner(s.binding.selection)
+	d.european = s.dialect.table != nil && s.dialect.table.Separator == ';'
+	return d
+}
+
+// Settle makes a decoded batch final, by checking what it assumed about the ones
+// before it. It fails if a file has a value that nothing in the file explains,
+// since the rest of the file would be no better.
+func (s *Source) Settle(b *Batch) error {
+	times := &s.settler.times
+	if times.Trail = *s.trail.Load(); !times.Follow(&b.basis) {
+		s.settler.decode(b, times.Trail)
+	}
+	s.trail.Store(new(times.Trail))
+	s.notes.add(b)
+	for i := range b.Rejects {
+		if r := &b.Rejects[i]; r.Ambiguous && s.options.Reopen != nil {
+			return fmt.Errorf("line %d: %s, and the rest of the file does not tell; %s", r.Line, r.Cause, r.Fix)
+		}
+	}
+	return nil
+}
+
+// Next reads, decodes and settles a batch.
+func (s *Source) Next(b *Batch) error {
+	if err := s.Read(b); err != nil {
+		return err
+	}
+	s.settler.Decode(b)
+	return s.Settle(b)
+}

@@ -1,0 +1,46 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/weir-cep/weir/internal/event"
+)
+
+// ReadTable returns the rows of a table, which borrow nothing. Reference data
+// with a row missing would give wrong answers, so a bad row is an error.
+func ReadTable(r io.Reader, d *Declaration, o Options) ([]event.Event, error) {
+	s, err := open(r, newTableBinding(d), o)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	var rows []event.Event
+	var owner event.Arena
+	for b := new(Batch); ; {
+		if err := s.Next(b); errors.Is(err, io.EOF) {
+			return rows, s.checkColumns()
+		} else if err != nil {
+			return nil, err
+		}
+		if len(b.Rejects) > 0 {
+			return nil, fmt.Errorf("line %d: %w", b.Rejects[0].Line, b.Rejects[0].Fault)
+		}
+		for _, row := range b.Events {
+			row.Fields, row.Ord = owner.OwnAll(row.Fields), uint32(len(rows))
+			rows = append(rows, row)
+		}
+	}
+}
+
+// checkColumns returns an error if the rules read a column that a table lacks.
+func (s *Source) checkColumns() error {
+	t, d := s.dialect.table, s.binding.binders[0]
+	for _, in := range d.inputs {
+		if in != nil && d.pattern == nil && !s.notes.had[in.id] && s.notes.typed[0] && (t != nil && !t.Has(in.name) || s.dialect.Codec == layouts["text"]) {
+			return errors.New(neverHad(d, in, s.sighting().names))
+		}
+	}
+	return nil
+}

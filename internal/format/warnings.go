@@ -1,0 +1,197 @@
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/codec"
+	"github.com/weir-cep/weir/internal/format/fault"
+	"github.com/weir-cep/weir/internal/format/timestamp"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// A Warning tells what was assumed about the input, or what is surely wrong with
+// the way that it is declared.
+type Warning struct {
+	Source int         // the place of the source that it is about, or -1 for all
+	Span   syntax.Span // the place in the rules, if there is one
+	Text   string
+}
+
+// notes is what a source has learned from its settled batches.
+type notes struct {
+	tally
+	messages  int // that were unmatched
+	firstYear int
+	repeated  string
+	examples  [][]byte // the first records
+}
+
+func (n *notes) add(b *Batch) {
+	n.tally.add(&b.tally)
+	n.messages += b.Unmatched
+	if n.firstYear == 0 {
+		n.firstYear = b.basis.FirstYear
+	}
+	if n.repeated == "" {
+		n.repeated = b.basis.Repeated
+	}
+	const most, longest = 50, 16 << 10
+	b.chunk.Records(func(record []byte, _ int, err error) bool {
+		if len(n.examples) < most && err == nil && len(record) <= longest {
+			n.examples = append(n.examples, bytes.Clone(record))
+		}
+		return len(n.examples) < most
+	})
+}
+
+// Warnings returns what there is to say once sources have been read. They must
+// have been opened with the same declarations, and no batch may be settling.
+func Warnings(sources ...*Source) (warnings []Warning) {
+	if len(sources) == 0 {
+		return nil
+	}
+	b := sources[0].binding
+	var all tally
+	all.reset(b)
+	var seen sighting
+	for i, s := range sources {
+		all.add(&s.notes.tally)
+		own := s.sighting()
+		seen.names = append(seen.names, own.names...)
+		for _, text := range s.assumptions() {
+			warnings = append(warnings, Warning{Source: i, Text: text})
+		}
+		if s.notes.messages > 0 && !slices.Contains(s.notes.typed, true) {
+			warnings = append(warnings, Warning{Source: i, Text: own.explain(b)})
+		}
+	}
+	for _, d := range b.binders {
+		for _, in := range d.inputs {
+			if in != nil && all.typed[d.place] && !all.had[in.id] {
+				warnings = append(warnings, Warning{Source: -1, Span: in.Span, Text: neverHad(d, in, seen.names)})
+			}
+		}
+	}
+	if w := all.warnings; w.Conversion+w.Overflow+w.DivisionByZero > 0 {
+		warnings = append(warnings, Warning{Source: -1, Text: fmt.Sprintf(
+			"expressions in event declarations gave null: %d failed conversions, %d overflows, %d divisions by zero", w.Conversion, w.Overflow, w.DivisionByZero)})
+	}
+	return warnings
+}
+
+func (s *Source) assumptions() (texts []string) {
+	n := &s.notes
+	if t := s.dialect.table; t != nil && t.Titles > 0 {
+		texts = append(texts, fmt.Sprintf("took line %d as the header, and skipped what is above it", s.skipped))
+	}
+	if n.repaired {
+		texts = append(texts, "some text is not UTF-8, and was read as Windows-1252; convert the file if it is in another encoding")
+	}
+	if n.firstYear != 0 && s.options.Year == 0 {
+		texts = append(texts, fmt.Sprintf("the times have no year, so the first was taken to be in %d; set --year to change that", n.firstYear))
+	}
+	if n.repeated != "" {
+		texts = append(texts, n.repeated+"; such times were read so as to keep the order of the rows, and otherwise as the earlier; write the offset to be sure")
+	}
+	if trail := s.trail.Load(); trail.Begun && looksLikeDate(trail.First) && looksLikeDate(trail.Last) {
+		texts = append(texts, fmt.Sprintf("read the time %d as seconds since 1970; if it is a date, add `format \"%%Y%%m%%d\"` after `at`", trail.First/1e9))
+	}
+	return texts
+}
+
+// looksLikeDate reports whether a time is what 20260103 gives as a bare number.
+func looksLikeDate(ns int64) bool {
+	if ns%1e9 != 0 || ns < 19000101e9 || ns > 21001231e9 {
+		return false
+	}
+	_, err := timestamp.Parse(strconv.FormatInt(ns/1e9, 10)+"T00:00", nil)
+	return err == nil
+}
+
+func neverHad(d *binder, in *input, names []string) string {
+	text := fmt.Sprintf("no %s had a value for `%s`", d.Schema.Name, in.name)
+	others := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == in.name })
+	closest := syntax.Closest(in.name, others)
+	for _, name := range others {
+		if codec.Fold(name) == codec.Fold(in.name) || strings.HasSuffix(name, "."+in.name) {
+			closest = name
+			break
+		}
+	}
+	switch {
+	case len(others) < len(names) || len(names) == 0:
+		return text
+	case closest != "":
+		return fmt.Sprintf("%s; the input has `%s`", text, closest)
+	}
+	return text + "; the input has " + list(names)
+}
+
+// A sighting is what the first records of an input hold.
+type sighting struct {
+	first        string
+	types, names []string
+}
+
+func (s *Source) sighting() (seen sighting) {
+	scanner := s.dialect.NewScanner(codec.Whole())
+	m := codec.Message{Slots: make([]event.Value, 1), Arena: new(event.Arena)}
+	for _, record := range s.notes.examples {
+		if scanner.Scan(record, &m) != nil {
+			continue
+		}
+		if seen.first == "" {
+			seen.first = string(record)
+		}
+		seen.addNames("", m.Slots[0])
+		for items := m.Slots[0].Items(); len(items) >= 2; items = items[2:] {
+			if strings.EqualFold(items[0].Text(), "type") && !items[1].IsNull() {
+				seen.types = append(seen.types, fault.Quote(string(event.AppendText(nil, items[1]))))
+			}
+		}
+	}
+	return seen
+}
+
+func (s *sighting) addNames(prefix string, record event.Value) {
+	for items := record.Items(); len(items) >= 2; items = items[2:] {
+		name := strings.Trim(strconv.QuoteToGraphic(prefix+items[0].Text()), `"`)
+		if s.names = append(s.names, name); items[1].Kind() == event.Record {
+			s.addNames(name+".", items[1])
+		}
+	}
+}
+
+func (s *sighting) explain(b *binding) string {
+	text := "no message was of a declared type (" + list(b.typeNames()) + ")"
+	switch {
+	case b.readsText():
+		return fmt.Sprintf("%s: no line fits a `matching`; the first is %s", text, fault.Quote(s.first))
+	case len(b.named) == 0:
+		return fmt.Sprintf("%s: none meets a `when`; the messages have %s, and the first is %s", text, list(s.names), fault.Quote(s.first))
+	case len(s.types) > 0:
+		return fmt.Sprintf("%s: their `type` is %s; declare those, choose with `when`, or name the input, as in %s=FILE", text, list(s.types), b.typeNames()[0])
+	}
+	return fmt.Sprintf("%s: they have no `type`, but %s; choose with `when`, or name the input, as in %s=FILE", text, list(s.names), b.typeNames()[0])
+}
+
+// list joins the first few distinct items.
+func list(items []string) string {
+	const most = 20
+	var distinct []string
+	for _, item := range items {
+		if slices.Contains(distinct, item) {
+			continue
+		}
+		if len(distinct) == most {
+			return strings.Join(distinct, ", ") + " and more"
+		}
+		distinct = append(distinct, item)
+	}
+	return strings.Join(distinct, ", ")
+}
