@@ -19,8 +19,7 @@ var timeFunctions = []*Function{{
 	Examples:    []Example{{`date("2026-03-01T23:30:00Z", "Europe/Berlin")`, `"2026-03-02"`}},
 	params:      []param{aTime, aZone}, optional: 1, result: returns(event.String),
 	compile: calendar(func(f *Frame, t time.Time) event.Value {
-		var buf [len(time.DateOnly)]byte
-		return f.text(t.AppendFormat(buf[:0], time.DateOnly))
+		return event.OfBytes(t.AppendFormat(f.Scratch.Bytes(len(time.DateOnly))[:0], time.DateOnly))
 	}),
 }, {
 	Name: "hour", Signature: "hour(time[, zone])",

@@ -89,8 +89,8 @@ func toString(f *Frame, v event.Value) event.Value {
 	if v.Kind().IsText() {
 		return event.OfString(v.Text())
 	}
-	var buf [64]byte
-	return f.text(event.AppendText(buf[:0], v))
+	const longestScalar = 32
+	return event.OfBytes(event.AppendText(f.Scratch.Bytes(longestScalar)[:0], v))
 }
 
 // toScalar converts v to another kind, or returns null.

@@ -73,10 +73,3 @@ func (f *Frame) float(x float64) event.Value {
 	}
 	return v
 }
-
-// text returns a string that holds a copy of b.
-func (f *Frame) text(b []byte) event.Value {
-	owned := f.Scratch.Bytes(len(b))
-	copy(owned, b)
-	return event.OfBytes(owned)
-}
