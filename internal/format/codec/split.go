@@ -70,7 +70,8 @@ func CutLine(data []byte) (line, rest []byte) {
 type Framing struct {
 	// Next finds the record data[from:to], after which the input goes on at next.
 	// There may be no record (from == to), and a next of 0 asks for more data,
-	// which then begins at the same place. An error belongs to the record.
+	// which then begins at the same place. An error belongs to the record,
+	// or ends the input if next is 0.
 	// Without Next, each line is a record.
 	Next func(data []byte, atEOF bool) (from, to, next int, err error)
 	// Lines, if set, reports that each of these lines is a record, which saves
@@ -155,7 +156,10 @@ func (s *splitter) cut(c *Chunk, fresh int) (used int, found bool) {
 	}
 	for {
 		from, to, next, err := s.Framing.Next(data[used:], atEOF)
-		if next == 0 && err == nil {
+		if next == 0 {
+			if err != nil {
+				s.err = err
+			}
 			return used, len(c.Frames) > 0
 		}
 		line := s.line

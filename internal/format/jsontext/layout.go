@@ -142,7 +142,6 @@ type framer struct {
 func (f *framer) next(data []byte, atEOF bool) (from, to, next int, err error) {
 	if from = skipSpace(data, 0); from == len(data) {
 		if from == 0 && atEOF && (f.arrays > 0 || f.wrapping) {
-			f.arrays, f.wrapping = 0, false
 			return 0, 0, 0, fault.New("the JSON stops before its closing bracket").Remedy("check whether the file was cut short")
 		}
 		return 0, 0, from, nil
