@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -11,46 +12,53 @@ import (
 	"github.com/weir-cep/weir/internal/event"
 )
 
-// everyClock ticks at each multiple of period, counted from 1970 in UTC or, if
-// zone is not nil, on that zone's wall clock.
+// A schedule returns the first time after t that a wall clock should tick at,
+// or event.Forever. It knows no zones.
+type schedule func(t int64) int64
+
+// everyClock ticks at each multiple of period, counted from 1970.
 func everyClock(period int64, zone *time.Location) *Clock {
+	multiples := func(t int64) int64 {
+		past := t % period
+		if past < 0 {
+			past += period
+		}
+		return event.Shift(t, period-past)
+	}
+	return newClock(multiples, period, period <= int64(time.Hour), zone)
+}
+
+// newClock runs a schedule on a zone's wall clock, or in UTC if zone is nil. A
+// tick that the wall clock jumps over comes at the jump. One that it shows
+// twice comes once, unless the schedule ticks in every hour.
+func newClock(next schedule, least int64, hourly bool, zone *time.Location) *Clock {
 	if zone == nil {
-		return &Clock{Least: period, Next: func(after int64) int64 { return nextMultiple(after, period) }}
+		return &Clock{Next: next, Least: least}
 	}
 	// No zone has ever moved by more than a day.
-	least := max(1, period-int64(24*time.Hour))
-	return &Clock{Least: least, Next: func(after int64) int64 { return nextLocal(after, period, zone) }}
+	least = max(1, least-int64(24*time.Hour))
+	return &Clock{Least: least, Next: func(after int64) int64 { return next.local(after, hourly, zone) }}
 }
 
-// nextMultiple returns the least multiple of period above t, or event.Forever.
-func nextMultiple(t, period int64) int64 {
-	past := t % period
-	if past < 0 {
-		past += period
-	}
-	return event.Shift(t, period-past)
-}
-
-// nextLocal walks the stretches in which the zone's offset is constant. A tick
-// that the wall clock jumps over comes at the jump. One that the wall clock
-// shows twice comes twice only if ticks are no further apart than the jump.
-func nextLocal(after, period int64, zone *time.Location) int64 {
+// local walks the stretches in which the zone's offset is constant.
+func (next schedule) local(after int64, hourly bool, zone *time.Location) int64 {
 	for at := after; at != event.Forever; {
 		offset, began, ends := stretchAt(at, zone)
-		earlier, _, _ := stretchAt(event.Shift(began, -1), zone)
-		from := max(after, event.Shift(began, -1))
-		switch {
-		case began > after && nextMultiple(event.Shift(from, earlier), period) <= event.Shift(began, offset) && earlier < offset:
+		eve := event.Shift(began, -1)
+		earlier, _, _ := stretchAt(eve, zone)
+		from := max(after, eve)
+		if began > after && next(event.Shift(eve, earlier)) < event.Shift(began, offset) {
 			return began
-		case earlier > offset && period > earlier-offset:
-			from = max(from, event.Shift(began, earlier-offset-1))
 		}
-		wall := nextMultiple(event.Shift(from, offset), period)
+		if earlier > offset && !hourly {
+			from = max(from, event.Shift(eve, earlier-offset))
+		}
+		wall := next(event.Shift(from, offset))
 		if wall == event.Forever {
 			break
 		}
 		if tick := event.Shift(wall, -offset); tick < ends {
-			return tick
+			return max(tick, after+1) // the wall clock can lie before the first time there is
 		}
 		at = ends
 	}
@@ -63,7 +71,7 @@ func stretchAt(t int64, zone *time.Location) (offset, began, ends int64) {
 	_, seconds := local.Zone()
 	start, end := local.ZoneBounds()
 	began, ends = nanos(start, math.MinInt64), nanos(end, event.Forever)
-	if ends <= t { // ZoneBounds takes every year beyond the zone's table for 365 days
+	if ends <= t { // beyond the zone's table, ZoneBounds ends a leap year a day early
 		ends = event.Shift(ends, int64(24*time.Hour))
 	}
 	return int64(seconds) * int64(time.Second), began, ends
@@ -80,34 +88,53 @@ func nanos(t time.Time, otherwise int64) int64 {
 
 var cronParser = cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
 
-// cronClock ticks by a crontab line, in UTC if zone is nil.
+// cronClock ticks by a crontab line.
 func cronClock(line string, zone *time.Location) (*Clock, error) {
 	if strings.Contains(line, "TZ=") {
 		return nil, errors.New(`its zone belongs after it, as in zone "Europe/Berlin"`)
 	}
-	parsed, err := cronParser.Parse(line)
+	parsed, err := cronParser.Parse(withSundayZero(line))
 	if err != nil {
 		return nil, err
 	}
-	schedule, ok := parsed.(*cron.SpecSchedule)
+	spec, ok := parsed.(*cron.SpecSchedule)
 	if !ok {
 		return nil, errors.New("a fixed interval is written `clock every 1h`")
 	}
-	schedule.Location = time.UTC
-	if zone != nil {
-		schedule.Location = zone
-	}
-	clock := &Clock{Least: int64(time.Second), Next: func(after int64) int64 {
+	spec.Location = time.UTC
+	next := func(t int64) int64 {
 		// The library looks five years ahead, and leap days can be eight apart.
-		from := time.Unix(0, after)
-		next := schedule.Next(from)
-		if next.IsZero() {
-			next = schedule.Next(from.AddDate(4, 0, 0))
+		from := time.Unix(0, t)
+		tick := spec.Next(from)
+		if tick.IsZero() {
+			tick = spec.Next(from.AddDate(4, 0, 0))
 		}
-		return nanos(next, event.Forever)
-	}}
-	if clock.Next(0) == event.Forever {
+		return nanos(tick, event.Forever)
+	}
+	if next(0) == event.Forever {
 		return nil, errors.New("no date fits it")
 	}
-	return clock, nil
+	const everyHour = 1<<24 - 1
+	return newClock(next, int64(time.Second), spec.Hour&everyHour == everyHour, zone), nil
+}
+
+var sundaySeven = regexp.MustCompile(`^(?:([0-6])-)?7$`)
+
+// withSundayZero rewrites the weekday 7, which crontab knows and the library does not.
+func withSundayZero(line string) string {
+	fields := strings.Fields(line)
+	if len(fields) < 5 {
+		return line
+	}
+	days := strings.Split(fields[len(fields)-1], ",")
+	for i, day := range days {
+		if m := sundaySeven.FindStringSubmatch(day); m != nil {
+			days[i] = "0"
+			if m[1] != "" {
+				days[i] += "," + m[1] + "-6"
+			}
+		}
+	}
+	fields[len(fields)-1] = strings.Join(days, ",")
+	return strings.Join(fields, " ")
 }

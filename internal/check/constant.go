@@ -13,6 +13,7 @@ type constant struct {
 	decl          *syntax.ConstDecl
 	begun, solved bool
 	value         *expr.Node
+	digest        string // of the value, for fingerprints
 }
 
 func (c *checker) declareConstant(d *syntax.ConstDecl) {
@@ -37,7 +38,7 @@ func (c *checker) constantAt(use *syntax.Ident) *expr.Node {
 	switch {
 	case !k.begun:
 		k.begun = true
-		k.value, k.solved = c.evaluate(k.decl.Value), true
+		c.solveConstant(k)
 	case !k.solved:
 		k.solved = true
 		c.Errorf(use.Span, "constant-cycle", "the constant `%s` is defined by itself", use.Name).
@@ -45,6 +46,23 @@ func (c *checker) constantAt(use *syntax.Ident) *expr.Node {
 	}
 	c.constantUses++
 	return placed(k.value, use.Span)
+}
+
+// maxGrowth is by how many bytes a constant may outgrow its own text. Constants
+// that each double the one before would otherwise fill all memory.
+const maxGrowth = 1 << 20
+
+func (c *checker) solveConstant(k *constant) {
+	if k.value, k.solved = c.evaluate(k.decl.Value), true; k.value == nil {
+		return
+	}
+	packed := event.AppendPacked(nil, k.value.Value)
+	k.digest = digest(string(packed))
+	if len(packed) > maxGrowth+8*len(k.decl.Text()) {
+		c.Errorf(k.decl.Name.Span, "too-large", "the value of `%s` is too large, at %d bytes", k.decl.Name.Name, len(packed)).
+			WithFix("put large reference data in a table")
+		k.value = nil
+	}
 }
 
 // evaluate returns the Const that an expression over literals and constants gives.

@@ -47,19 +47,18 @@ func (s *scope) checkFields(t *symbol, fields []*syntax.FieldDecl) {
 		if field.Value == nil {
 			d.Fields = append(d.Fields, s.message.read([]string{field.Name.Name}, field.Name.Span, hint{typ: typ}))
 		} else {
-			d.Fields = append(d.Fields, s.assign(s.hinted(field.Value, hint{typ: typ}), typ, event.String))
+			d.Fields = append(d.Fields, s.assign(s.hinted(field.Value, hint{typ: typ}), typ))
 		}
 	}
 	t.Declaration = d
 }
 
-// assign converts a value to a field's type. One of the loose kind converts as
-// a part of a message does, where the language's own rules would refuse.
-func (c *checker) assign(n *expr.Node, to event.Type, loose event.Kind) *expr.Node {
-	if n != nil && n.Type.Kind == loose && to.Kind >= event.Bool && to.Kind <= event.Duration && (loose.IsText() || to.Kind == event.Int) {
-		if _, err := expr.Convert(n, to); err != nil && to.Kind != event.Time {
-			n = c.convert(n, anyType)
-		}
+// assign converts a value to a field's type. Text is read as it is in a message,
+// so that `port: int = extract(...)` needs no int(...).
+func (c *checker) assign(n *expr.Node, to event.Type) *expr.Node {
+	parsed := to.Kind.IsNumber() || to.Kind == event.Bool || to.Kind == event.Duration
+	if typeOf(n).Kind == event.String && n.Op != expr.Const && parsed {
+		n = c.convert(n, anyType)
 	}
 	return c.convert(n, to)
 }

@@ -91,6 +91,9 @@ func (c *checker) declare(decls []syntax.Decl) {
 			c.declareMachine(d)
 		}
 	}
+	for _, t := range c.symbols {
+		t.vague = t.vague || c.excused[t.Name] // another of its rules did not parse
+	}
 }
 
 func (c *checker) duplicate(name *syntax.Ident, first syntax.Span, what string) *syntax.Diagnostic {

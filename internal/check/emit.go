@@ -33,14 +33,11 @@ func (b *body) emit(name *syntax.Ident, at syntax.Span, sources []*syntax.EmitIt
 	e := &emission{unit: b.unit, symbol: t, span: at, output: &Output{Type: t.Type, Silent: silent}}
 	s := b.outputScope()
 	s.emitting = true
-	places := map[string]int{}
 	for _, source := range sources {
 		items, known := s.emitItem(source)
-		e.vague = e.vague || !known
-		for _, item := range items {
-			b.addItem(e, item, places)
-		}
+		e.items, e.vague = append(e.items, items...), e.vague || !known
 	}
+	e.items = b.distinctItems(e.items)
 	b.rule.Outputs = append(b.rule.Outputs, e.output)
 	if t.decl == nil {
 		b.unit.emissions = append(b.unit.emissions, e)
@@ -123,25 +120,29 @@ func isTaken(name string) bool {
 	return slices.Contains([]string{"type", "time", "start"}, name) || strings.HasPrefix(name, "@")
 }
 
-// addItem lets a field that is written out take the place of one from `.*`.
-func (b *body) addItem(e *emission, field item, places map[string]int) {
-	at, repeated := places[field.name]
-	switch {
-	case !repeated:
-		places[field.name] = len(e.items)
-		e.items = append(e.items, field)
-		if isTaken(field.name) {
-			b.reportTaken(field)
-		}
-	case e.items[at].spread && !field.spread:
-		e.items[at] = field
-	case field.spread && (!e.items[at].spread || b.isSharedKey(field.value, e.items[at].value)):
-	default:
-		d := b.Errorf(field.span, "duplicate-field", "`%s` is emitted twice", field.name).WithLabel(e.items[at].span, "the first is here")
-		if d.WithFix("give one of them another name, as in `other_%s: ...`", field.name); field.spread {
-			d.WithFix("say which you mean by writing `%s: ...` before them, or list the fields of one", field.name)
+// distinctItems lets a field that is written out take the place of those from `.*`.
+func (b *body) distinctItems(all []item) []item {
+	written, places := map[string]bool{}, map[string]int{}
+	for _, field := range all {
+		written[field.name] = written[field.name] || !field.spread
+	}
+	var items []item
+	for _, field := range all {
+		switch at, repeated := places[field.name]; {
+		case field.spread && (written[field.name] || repeated && b.isSharedKey(field.value, items[at].value)):
+		case repeated:
+			d := b.Errorf(field.span, "duplicate-field", "`%s` is emitted twice", field.name).WithLabel(items[at].span, "the first is here")
+			if d.WithFix("give one of them another name, as in `other_%s: ...`", field.name); field.spread {
+				d.WithFix("say which you mean by adding `%s: ...`, or list the fields of one", field.name)
+			}
+		default:
+			places[field.name] = len(items)
+			if items = append(items, field); isTaken(field.name) {
+				b.reportTaken(field)
+			}
 		}
 	}
+	return items
 }
 
 // isSharedKey reports whether two fields are one key of operands that every match has.

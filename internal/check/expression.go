@@ -41,7 +41,29 @@ func (c *checker) apply(op expr.Op, at syntax.Span, args ...*expr.Node) *expr.No
 	if slices.Contains(args, nil) {
 		return nil
 	}
-	return c.take(expr.New(op, at, args...))
+	n := c.take(expr.New(op, at, args...))
+	if n != nil && (op == expr.Record || op == expr.List) && spare(n.Type, maxTypeParts) < 0 {
+		c.Errorf(at, "too-large", "this value has more than %d fields, counting those inside others", maxTypeParts).
+			WithFix("keep only the fields that are needed, in place of whole events or records")
+		return nil
+	}
+	return n
+}
+
+// maxTypeParts stops records that each hold the one before twice.
+const maxTypeParts = 10_000
+
+// spare takes one from budget for each part of t, and stops once it is below zero.
+func spare(t event.Type, budget int) int {
+	if t.Kind == event.List {
+		return spare(*t.Elem, budget-1)
+	}
+	for _, field := range t.Fields {
+		if budget = spare(field.Type, budget-1); budget < 0 {
+			break
+		}
+	}
+	return budget
 }
 
 func (c *checker) negate(not bool, at syntax.Span, n *expr.Node) *expr.Node {

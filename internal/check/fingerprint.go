@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph/sparql"
 	"github.com/weir-cep/weir/internal/syntax"
 )
@@ -122,7 +121,7 @@ func (c *checker) appendMeaning(dst []byte, node reflect.Value) []byte {
 	switch n := node.Interface().(type) {
 	case *syntax.Ident:
 		if k := c.constants[n.Name]; k != nil {
-			return event.AppendPacked(dst, k.value.Value)
+			return append(dst, k.digest...)
 		}
 	case *syntax.PrefixedName:
 		return appendText(dst, c.program.Prefixes[n.Prefix])

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"cmp"
+
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph/rdf"
 	"github.com/weir-cep/weir/internal/graph/sparql"
@@ -14,7 +16,8 @@ func inBlock(block syntax.Span, at sparql.Span) syntax.Span {
 }
 
 func (c *checker) reportBlock(block syntax.Span, err *rdf.Error) {
-	c.Errorf(inBlock(block, sparql.Span{Offset: err.Offset, End: err.End}), "graph-syntax", "%s", err.Cause).Fix = err.Fix
+	c.Errorf(inBlock(block, sparql.Span{Offset: err.Offset, End: err.End}), "graph-syntax", "%s", err.Cause).
+		WithFix("%s", cmp.Or(err.Fix, "write triples as `subject predicate object`, with a dot between them"))
 }
 
 func (c *checker) template(block syntax.Span, use sparql.Use) *sparql.Template {

@@ -38,6 +38,11 @@ func (b *body) checkMachine(d *syntax.MachineDecl) {
 	machine.Prev = b.prevSlot()
 }
 
+func (b *body) isMachine() bool {
+	_, ok := b.rule.Head.(*Machine)
+	return ok
+}
+
 // outlineMachine makes the states and their patterns, so that the types of the
 // keys and of `prev` are known before any expression is checked.
 func (b *body) outlineMachine(d *syntax.MachineDecl) *Machine {

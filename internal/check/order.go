@@ -245,7 +245,10 @@ func (c *checker) reportCycle(first *link, follow func(*link) bool, how string) 
 		names = append(names, l.to.name())
 	}
 	if len(shown) < len(steps) {
-		names = append(names, "...", first.from.name())
+		names = append(names, "...")
+	}
+	if names[len(names)-1] != names[0] { // also a machine, whose events have other names
+		names = append(names, names[0])
 	}
 	d := c.Errorf(first.span, "cycle", "`%s` depends on itself %s: %s", first.from.name(), how, strings.Join(names, " -> "))
 	for _, l := range shown[1:] {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/graph/sparql"
 	"github.com/weir-cep/weir/internal/syntax"
 )
@@ -138,11 +139,22 @@ func (c *checker) testFields(t *symbol, record *syntax.RecordLit) map[int]event.
 		case !has:
 			t.advise(c.Errorf(name.Span, "unknown-field", "`%s` has no field `%s`", t.Name, name.Name), name)
 		default:
-			if value = c.assign(value, t.Fields[i].Type, event.Float); value != nil {
+			if value = c.convert(whole(value, t.Fields[i].Type), t.Fields[i].Type); value != nil {
 				values[i] = value.Value
 			}
 		}
 		seen[name.Name] = name
 	}
 	return values
+}
+
+// whole lets 2.0 stand for the int 2, since the author of a test may not know
+// which of the two a rule computes.
+func whole(n *expr.Node, to event.Type) *expr.Node {
+	if typeOf(n).Kind == event.Float && to.Kind == event.Int {
+		if exact := event.OfInt(int64(n.Value.Float())); event.Equal(exact, n.Value) {
+			return expr.NewConst(n.Span, exact)
+		}
+	}
+	return n
 }

@@ -55,6 +55,12 @@ func (s *scope) advise(d *syntax.Diagnostic, e *syntax.Ident) {
 		d.WithFix("take it from the group with an aggregate, as in `last(%s.%s)`", owner.name, e.Text())
 	case owner != nil:
 		d.WithFix("write `%s.%s`", owner.name, e.Text())
+	case slices.ContainsFunc(s.body.bindings, func(n *binding) bool { return n.name == e.Name && n.kind != ValueSlot }):
+		if d.Message = "`" + e.Name + "` is out of reach here"; s.body.isMachine() {
+			d.WithFix("a handler sees only the keys and what its own pattern binds")
+		} else {
+			d.WithFix("`without` keeps the matches that have no such event, so it binds nothing; `collect` and `latest` do")
+		}
 	case t != nil && t.isTable():
 		d.WithFix("`%[1]s` is a table; bind a row with `latest r: %[1]s(...)` or `each r in %[1]s`", e.Text())
 	case t != nil:

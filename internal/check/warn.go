@@ -1,7 +1,7 @@
 package check
 
-// Warnings are for what is legal but surely not meant. None may fire on a rule
-// that someone could have written on purpose without a way to say so.
+// Warnings are for what is legal but surely not meant. Where it might be meant
+// after all, there is another way to write it that draws none.
 
 import (
 	"regexp"
