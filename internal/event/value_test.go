@@ -1,0 +1,106 @@
+package event
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"testing"
+)
+
+func list(items ...Value) Value { return OfList(items) }
+
+// ascending has groups of equal values, in order.
+var ascending = [][]Value{
+	{{}},
+	{OfBool(false)},
+	{OfBool(true)},
+	{OfFloat(-1e300)},
+	{OfInt(math.MinInt64), OfFloat(-1 << 63)},
+	{OfInt(0), OfFloat(0), OfFloat(math.Copysign(0, -1))},
+	{OfFloat(0.5)},
+	{OfInt(1 << 53), OfFloat(1 << 53)},
+	{OfInt(1<<53 + 1)},
+	{OfInt(math.MaxInt64)},
+	{OfFloat(1 << 63)},
+	{OfTime(-1)},
+	{OfDuration(90e9)},
+	{OfString(""), OfIRI(""), OfBytes(nil)},
+	{OfString("a long text of several words"), OfIRI("a long text of several words")},
+	{list()},
+	{list(OfInt(1), Value{}), list(OfFloat(1), Value{})},
+	{OfRecord([]Value{OfString("a"), list(OfString("b"))})},
+}
+
+func TestValuesOrderHashAndKeyAlike(t *testing.T) {
+	for i, group := range ascending {
+		for j, other := range ascending {
+			for _, v := range group {
+				for _, w := range other {
+					if got := Compare(v, w); (got < 0) != (i < j) || (got == 0) != (i == j) {
+						t.Errorf("Compare(%v, %v) = %d", v, w, got)
+					}
+					if got := Equal(v, w); got != (i == j && !v.IsNull()) {
+						t.Errorf("Equal(%v, %v) = %v", v, w, got)
+					}
+					if same := slices.Equal(AppendKey(nil, v), AppendKey(nil, w)); same != (i == j) {
+						t.Errorf("keys of %v and %v: same = %v", v, w, same)
+					}
+					if i == j && (Hash(0, v) != Hash(0, w) || Spread(0, v) != Spread(0, w)) {
+						t.Errorf("%v and %v are equal but hash differently", v, w)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestPackedValuesComeBackAndCutOnesAreRefused(t *testing.T) {
+	for _, v := range slices.Concat(ascending...) {
+		packed := AppendPacked(nil, v)
+		if got, n := Unpack(packed); n != len(packed) || got.Kind() != v.Kind() || Compare(got, v) != 0 {
+			t.Errorf("%v came back as %v after %d of %d bytes", v, got, n, len(packed))
+		}
+		for cut := range len(packed) {
+			if got, n := Unpack(packed[:cut]); n != 0 {
+				t.Errorf("%v cut to %d bytes gave %v", v, cut, got)
+			}
+		}
+	}
+}
+
+func TestCopiesOutliveWhatTheyBorrowed(t *testing.T) {
+	text := []byte("kept")
+	v := list(OfBytes(text))
+	clone, owned := v.Clone(), new(Arena).Own(v)
+	copy(text, "lost")
+	if got := list(v, clone, owned).String(); got != `[["lost"],["kept"],["kept"]]` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestJSON(t *testing.T) {
+	for want, v := range map[string]Value{
+		`null`:                         OfFloat(math.Inf(1)),
+		`0`:                            OfFloat(math.Copysign(0, -1)),
+		`1e+21`:                        OfFloat(1e21),
+		`1329928000000000003`:          OfInt(1329928000000000003),
+		`"1969-12-31T23:59:59.5Z"`:     OfTime(-5e8),
+		`"1h30m0s"`:                    OfDuration(5400e9),
+		`"\"\\\n\u001b\u009bé�"`:       OfString("\"\\\n\x1b\u009bé\xff"),
+		`{"a":[true,null],"b":"ex:c"}`: OfRecord([]Value{OfString("a"), list(OfBool(true), Value{}), OfString("b"), OfIRI("ex:c")}),
+	} {
+		if got := v.String(); got != want || !json.Valid([]byte(got)) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestShiftStopsAtTheEndsOfTime(t *testing.T) {
+	for _, c := range [][3]int64{
+		{1, 2, 3}, {Forever - 1, 2, Forever}, {-5, Forever, Forever}, {5, -Forever, math.MinInt64}, {-Forever, -2, math.MinInt64},
+	} {
+		if got := Shift(c[0], c[1]); got != c[2] {
+			t.Errorf("Shift(%d, %d) = %d, want %d", c[0], c[1], got, c[2])
+		}
+	}
+}
