@@ -157,6 +157,8 @@ type TestDecl struct {
 	Graphs  []Span   // blocks
 	Inputs  []*TestEvent
 	Expects []*TestEvent // empty if and only if the test says `expect nothing`
+
+	nothing []Span // where it says so
 }
 
 // A TestEvent is `Start..End Type { fields }`. Each time is a *DurationLit or a *StringLit.

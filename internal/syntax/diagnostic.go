@@ -100,7 +100,7 @@ func (ds Diagnostics) Sort() {
 func (ds Diagnostics) Error() string {
 	texts := make([]string, len(ds))
 	for i, d := range ds {
-		texts[i] = d.Error()
+		texts[i] = d.String()
 	}
 	return strings.Join(texts, "\n\n")
 }

@@ -3,6 +3,7 @@ package syntax
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/big"
 	"regexp"
 	"strconv"
@@ -39,6 +40,22 @@ var (
 	durationPart = regexp.MustCompile(`^(\d{1,30}(?:\.\d{1,30})?)(\pL+)`)
 	dateForm     = regexp.MustCompile(`^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[-+][\d:]+)?)?`)
 )
+
+// ParseDuration reads a duration as a rule writes it, such as `90s` or `1d12h`. A bare 0 needs no unit.
+func ParseDuration(text string) (time.Duration, error) {
+	p := &parser{source: &Source{Text: text}}
+	p.moveTo(0)
+	var x Expr
+	if p.atNumber() && p.try(func() { x = p.number() }) && p.token.kind == tokenEnd && len(p.diagnostics) == 0 {
+		if d, ok := x.(*DurationLit); ok {
+			return d.Value, nil
+		}
+		if text == "0" {
+			return 0, nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not a duration: write numbers with the units ns, us, ms, s, m, h, d or w, as in 90s or 1h30m, up to 292 years", text)
+}
 
 func (p *parser) atNumber() bool {
 	return p.token.kind == tokenNumber || p.is("-") && p.peek().kind == tokenNumber

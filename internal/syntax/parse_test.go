@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -70,6 +71,19 @@ func TestExpressions(t *testing.T) {
 	} {
 		if got := dump(mustParse(t, "const C = "+text).Decls[0].(*ConstDecl).Value); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestParseDuration(t *testing.T) {
+	for text, want := range map[string]time.Duration{"0": 0, "250ms": 250 * time.Millisecond, "1w1d": 192 * time.Hour, "-1.5h": -90 * time.Minute} {
+		if got, err := ParseDuration(text); got != want || err != nil {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "5", "5 m", "5min", "1s 2s", "s", "0.5ns", "300000d"} {
+		if got, err := ParseDuration(text); err == nil {
+			t.Errorf("%q: got %v", text, got)
 		}
 	}
 }

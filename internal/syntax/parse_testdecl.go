@@ -5,7 +5,6 @@ func (p *parser) testDecl(from int) Decl {
 	for more := p.accept("of"); more; more = p.accept(",") || p.missingComma() {
 		d.Of = append(d.Of, p.freeName("a detection's type"))
 	}
-	var nothing Span
 	p.body(func() {
 		line := p.token.from
 		switch {
@@ -17,7 +16,7 @@ func (p *parser) testDecl(from int) Decl {
 			p.keyword("a time such as `0s`, `expect`, `graph` or `}`", "expect")
 			if p.token.kind == tokenWord {
 				p.keyword("a time such as `0s`, or `nothing`", "nothing")
-				nothing = p.since(line)
+				d.nothing = append(d.nothing, p.since(line))
 			} else {
 				d.Expects = append(d.Expects, p.testEvent(line))
 			}
@@ -25,10 +24,10 @@ func (p *parser) testDecl(from int) Decl {
 	}, p.atTestLine)
 	switch {
 	case p.broken:
-	case nothing.Source != nil && len(d.Expects) > 0:
-		p.errorf(nothing, "syntax", "this test expects both nothing and something").
+	case len(d.nothing) > 0 && len(d.Expects) > 0:
+		p.errorf(d.nothing[0], "syntax", "this test expects both nothing and something").
 			WithLabel(d.Expects[0].Span, "this is expected too").WithFix("remove `expect nothing`: a detection that is not listed fails the test anyway")
-	case nothing.Source == nil && len(d.Expects) == 0:
+	case len(d.nothing) == 0 && len(d.Expects) == 0:
 		p.errorf(d.Name.Span, "syntax", "this test does not say what it expects").WithFix("add a line such as `expect 5s Type { }`, or `expect nothing`")
 	}
 	d.Span = p.since(from)

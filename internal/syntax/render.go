@@ -14,13 +14,13 @@ const (
 	excerptAfter  = 120
 )
 
-// Error renders d for a terminal, with no line break at the end:
+// String renders d for a terminal, with no line break at the end:
 //
-//	rules.weir:3:11: error: `=` does not compare [operator]
+//	rules.weir:3:11: error: `=` is not an operator [operator]
 //	  3 |   where n = 1
 //	    |           ^
 //	  fix: write `==`
-func (d *Diagnostic) Error() string {
+func (d *Diagnostic) String() string {
 	var b strings.Builder
 	if place := d.Span.String(); place != "" {
 		b.WriteString(place + ": ")

@@ -34,7 +34,7 @@ func dumpValue(v reflect.Value) string {
 	case reflect.Struct:
 		parts = append(parts, v.Type().Name())
 		for field, value := range v.Fields() {
-			if !field.Anonymous && field.Name != "Source" && !value.IsZero() {
+			if field.IsExported() && !field.Anonymous && field.Name != "Source" && !value.IsZero() {
 				parts = append(parts, field.Name+"="+dumpValue(value))
 			}
 		}
