@@ -1,0 +1,105 @@
+// Package load makes a program ready to run: it reads rule files, compiles
+// them, and reads the data that they name.
+package load
+
+import (
+	"io"
+	"os"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format"
+	"github.com/weir-cep/weir/internal/plan"
+	"github.com/weir-cep/weir/internal/stream/lanes"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// Options says what a program may use beside its own text.
+type Options struct {
+	Check check.Options
+	// Open opens each file that the rules name. The default is os.Open.
+	Open func(path string) (io.ReadCloser, error)
+}
+
+// A Program is a plan with its data. It never changes, so engines share it.
+type Program struct {
+	Plan *plan.Plan
+	Data engine.Data
+	// Files has the paths of the rules and of all that they name.
+	Files []string
+}
+
+// Compile returns a nil program if any of the diagnostics is an error.
+func Compile(sources []*syntax.Source, o Options) (*Program, syntax.Diagnostics) {
+	compiled, diagnostics := plan.Compile(sources, o.Check)
+	if compiled == nil {
+		return nil, diagnostics
+	}
+	if o.Open == nil {
+		o.Open = func(path string) (io.ReadCloser, error) { return os.Open(path) }
+	}
+	p := &Program{Plan: compiled}
+	for _, source := range sources {
+		p.Files = append(p.Files, source.Name)
+	}
+	p.readTables(o, &diagnostics)
+	if diagnostics.HasErrors() {
+		diagnostics.Sort()
+		return nil, diagnostics
+	}
+	return p, diagnostics
+}
+
+func (p *Program) readTables(o Options, diagnostics *syntax.Diagnostics) {
+	p.Data.Tables = map[event.TypeID][]event.Event{}
+	for _, t := range p.Plan.Program.Types {
+		if !t.IsTable() {
+			continue
+		}
+		p.Files = append(p.Files, t.Table)
+		open := func() (io.ReadCloser, error) { return o.Open(t.Table) }
+		r, err := open()
+		if err != nil {
+			diagnostics.Errorf(t.Span, "table-file", "%v", CannotRead(t.Table, err)).
+				WithFix("give the table's path relative to its rule file")
+			continue
+		}
+		p.Data.Tables[t.ID], err = format.ReadTable(r, t.Declaration, format.Options{Reopen: open})
+		r.Close()
+		if err != nil {
+			diagnostics.Errorf(t.Span, "table-row", "%s: %v", t.Table, err)
+		}
+	}
+}
+
+// NewEngine returns an engine for up to so many cores that lends each detection to emit.
+func (p *Program) NewEngine(workers int, emit func(*event.Event)) *engine.Engine {
+	return lanes.New(p.Plan, p.Data, workers, emit)
+}
+
+// Inputs returns the declarations of the input events.
+func (p *Program) Inputs() []*format.Declaration {
+	var inputs []*format.Declaration
+	for _, t := range p.Plan.Program.Types {
+		if t.Declaration != nil && !t.IsTable() {
+			inputs = append(inputs, t.Declaration)
+		}
+	}
+	return inputs
+}
+
+// Outputs returns the types that the program detects, without those that it only defines.
+func (p *Program) Outputs() []*event.Schema {
+	var outputs []*event.Schema
+	for _, t := range p.Plan.Program.Types {
+		detects := func(r *check.Rule) bool {
+			return slices.ContainsFunc(r.Outputs, func(o *check.Output) bool { return o.Type == t && !o.Silent })
+		}
+		if slices.ContainsFunc(t.Rules, detects) {
+			outputs = append(outputs, &t.Schema)
+		}
+	}
+	return outputs
+}

@@ -1,0 +1,91 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// Extension ends the name of a rule file.
+const Extension = ".weir"
+
+// maxSource keeps a data file that was given as rules from being read whole.
+const maxSource = 64 << 20
+
+// Sources reads the program at path: a file, or the rule files directly in a
+// folder, in order of name.
+func Sources(path string) ([]*syntax.Source, error) {
+	paths, err := ruleFiles(path)
+	if err != nil {
+		return nil, err
+	}
+	sources := make([]*syntax.Source, len(paths))
+	for i, path := range paths {
+		if sources[i], err = Source(path); err != nil {
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+// IsRuleFile reports whether a folder's entry belongs to its program. Hidden
+// files, such as an editor's, do not.
+func IsRuleFile(entry fs.DirEntry) bool {
+	return !entry.IsDir() && filepath.Ext(entry.Name()) == Extension && !strings.HasPrefix(entry.Name(), ".")
+}
+
+func ruleFiles(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil // reading it tells what is wrong
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, CannotRead(path, err)
+	}
+	var paths []string
+	for _, entry := range entries {
+		if IsRuleFile(entry) {
+			paths = append(paths, filepath.Join(path, entry.Name()))
+		}
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("the folder %s has no %s files", path, Extension)
+	}
+	return paths, nil
+}
+
+// Source reads one rule file.
+func Source(path string) (*syntax.Source, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, CannotRead(path, err)
+	}
+	defer f.Close()
+	return ReadSource(path, f)
+}
+
+// ReadSource reads rules from r, and calls them by path.
+func ReadSource(path string, r io.Reader) (*syntax.Source, error) {
+	text, err := io.ReadAll(io.LimitReader(r, maxSource+1))
+	if err != nil {
+		return nil, CannotRead(path, err)
+	}
+	if len(text) > maxSource {
+		return nil, fmt.Errorf("%s has more than %d MB, too much for a rule file", path, maxSource>>20)
+	}
+	return &syntax.Source{Name: path, Text: string(text)}, nil
+}
+
+// CannotRead words an error about a file without the name of the system call.
+func CannotRead(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", path, err)
+}
