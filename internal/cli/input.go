@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir-cep/weir/internal/format"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/stream"
+)
+
+const (
+	standardInput     = "-"
+	standardInputName = "<stdin>"
+)
+
+// readingFlags say what cannot be found from an input's content.
+type readingFlags struct {
+	options format.Options
+	zone    string
+}
+
+func (r *readingFlags) declare(cmd *cobra.Command) {
+	flags, o := cmd.Flags(), &r.options
+	flags.StringVar(&o.Format, "format", "", "read the input as `FORMAT`: "+strings.Join(format.Names, ", "))
+	flags.StringSliceVar(&o.Columns, "columns", nil, "the column `NAMES` of a CSV input that has no header, as a,b,c")
+	flags.StringVar(&o.Separator, "separator", "", "the `CHARACTER` between a CSV input's cells, or tab")
+	flags.StringVar(&o.Records, "records", "", "the `NAME` of the XML element or JSON member that holds the messages")
+	flags.StringVar(&r.zone, "zone", "", "the time `ZONE` of timestamps that have none, such as Europe/Berlin (default UTC)")
+	flags.IntVar(&o.Year, "year", 0, "the `YEAR` of timestamps that have none")
+	flags.StringVar(&o.DateOrder, "date-order", "", "the `ORDER` of a date such as 03/04/26: dmy, mdy or ymd")
+	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK` of a number such as 1,234: point or comma")
+}
+
+// resolve completes the options from the flags that name something.
+func (r *readingFlags) resolve() (err error) {
+	if r.zone != "" {
+		if r.options.Zone, err = time.LoadLocation(r.zone); err != nil {
+			return fmt.Errorf("--zone: there is no time zone %q: use a name such as Europe/Berlin or UTC", r.zone)
+		}
+	}
+	return r.options.Validate()
+}
+
+// inputs resolves INPUT arguments, without opening any.
+func (a *app) inputs(ctx context.Context, args []string, reading *readingFlags) ([]*stream.Input, error) {
+	if err := reading.resolve(); err != nil {
+		return nil, err
+	}
+	var inputs []*stream.Input
+	stdinTaken := false
+	for _, arg := range args {
+		in := &stream.Input{Options: reading.options, Live: true}
+		in.Options.Now = time.Now()
+		in.Options.Type, in.Name = splitType(arg)
+		var err error
+		switch {
+		case in.Name == standardInput && stdinTaken:
+			err = errors.New("standard input can be read only once")
+		case in.Name == standardInput:
+			in.Name, in.Open, stdinTaken = standardInputName, a.openStandardInput, true
+		case strings.Contains(in.Name, "://"):
+			in.Open, err = a.listener(ctx, in.Name)
+		default:
+			err = fileInput(in)
+		}
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+// splitType splits Type=path, unless a file has that whole name.
+func splitType(arg string) (typeName, path string) {
+	typeName, path, found := strings.Cut(arg, "=")
+	if _, err := os.Stat(arg); !found || err == nil || path == "" || strings.ContainsAny(typeName, `/\`) {
+		return "", arg
+	}
+	return typeName, path
+}
+
+func (a *app) openStandardInput() (io.ReadCloser, error) {
+	if isTerminal(a.stdin) {
+		a.say("weir: reading events from the terminal; Ctrl-D ends the input")
+	}
+	return io.NopCloser(a.stdin), nil
+}
+
+// fileInput leaves a named pipe or a device live.
+func fileInput(in *stream.Input) error {
+	info, err := os.Stat(in.Name)
+	switch {
+	case err != nil:
+		return load.CannotRead(in.Name, err)
+	case info.IsDir():
+		return fmt.Errorf("%s is a folder: name the files in it, as in %s/*", in.Name, strings.TrimRight(in.Name, "/"))
+	}
+	in.Open = func() (io.ReadCloser, error) { return os.Open(in.Name) }
+	if !info.Mode().IsRegular() {
+		return nil
+	}
+	f, err := in.Open()
+	if err != nil {
+		return load.CannotRead(in.Name, err)
+	}
+	in.Live, in.Options.Reopen, in.Options.Now = false, in.Open, info.ModTime()
+	return f.Close()
+}

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format"
+	"github.com/weir-cep/weir/internal/format/output"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/stream"
+)
+
+const (
+	defaultLateness = 2 * time.Second
+	maxWorkers      = 1024
+)
+
+type runFlags struct {
+	reading                          readingFlags
+	until, lateness, output, rejects string
+	only                             []string
+	workers                          int
+	strict                           bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run RULES [INPUT...]",
+		Short: "Detect in files or standard input",
+		Long: `Run writes detections to standard output, and all else to standard error.
+
+An INPUT is a path, - for standard input (the default), or tcp://127.0.0.1:PORT
+to listen for one client. Type=INPUT makes all its messages events of that type.
+Several inputs are merged by time, ties in the order given. Formats and
+compression are found from the content.
+
+A file may be in any order, and its detections appear when it has been read. A
+pipe or a connection is reordered within --lateness, and its detections appear
+as they are decided. A malformed or late record is reported, skipped and
+counted, and makes the exit status 1.`,
+		Example: `  weir run rules.weir events.jsonl
+  weir run rules/ Order=orders.csv Shipped=shipments.csv --output table
+  tail -f auth.log | weir run ssh.weir --lateness 0s`,
+		Args: needs(someRules, true),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), &f, args[0], args[1:]) },
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", string(output.JSONLines), "write detections as `FORM`: jsonl, csv or table")
+	flags.StringSliceVar(&f.only, "only", nil, "write only the detections of this `NAME`; may be repeated")
+	flags.StringVar(&f.until, "until", "", "end the input at `TIME`, or let all timers run out with forever")
+	flags.StringVar(&f.lateness, "lateness", "", "reorder events up to `DURATION` late; files then stream like pipes (default 2s)")
+	flags.BoolVar(&f.strict, "strict", false, "stop at the first malformed or late record")
+	flags.StringVar(&f.rejects, "rejects", "", "keep malformed and late records in `FILE`")
+	flags.IntVar(&f.workers, "workers", runtime.GOMAXPROCS(0), "work on `N` cores; the output is the same for any N")
+	f.reading.declare(cmd)
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if len(args) == 0 {
+		args = []string{standardInput}
+	}
+	for _, arg := range args {
+		if filepath.Ext(arg) == load.Extension {
+			return fmt.Errorf("%s is not an input: the rules come first, as one file or one folder", arg)
+		}
+	}
+	inputs, err := a.inputs(ctx, args, &f.reading)
+	if err != nil {
+		return err
+	}
+	program, err := a.compile(rules, nil)
+	if err != nil {
+		return err
+	}
+	job, err := f.job(program, inputs)
+	if err != nil {
+		return err
+	}
+	s, err := a.newSink(f, program, job)
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second interrupt kills
+	return s.finish(stream.Run(ctx, job, s))
+}
+
+func (f *runFlags) job(program *load.Program, inputs []*stream.Input) (job *stream.Job, err error) {
+	job = &stream.Job{
+		Inputs:       inputs,
+		Declarations: program.Inputs(),
+		Lateness:     int64(defaultLateness),
+		Strict:       f.strict,
+		Workers:      f.workers,
+	}
+	if f.workers < 1 || f.workers > maxWorkers {
+		return nil, fmt.Errorf("--workers must be from 1 to %d, not %d", maxWorkers, f.workers)
+	}
+	if job.Until, err = parseUntil(f.until, f.reading.options.Zone); err != nil {
+		return nil, err
+	}
+	if f.lateness != "" {
+		if job.Lateness, err = parseLateness(f.lateness); err != nil {
+			return nil, err
+		}
+		for _, in := range inputs {
+			in.Live = true
+		}
+	}
+	return job, checkTypes(inputs, job.Declarations)
+}
+
+func checkTypes(inputs []*stream.Input, declarations []*format.Declaration) error {
+	var names []string
+	for _, d := range declarations {
+		names = append(names, d.Schema.Name)
+	}
+	for _, in := range inputs {
+		if name := in.Options.Type; name != "" && !slices.Contains(names, name) {
+			return fmt.Errorf("%s=%s: the rules declare no event %s; %s", name, in.Name, name, choices(name, names))
+		}
+	}
+	return nil
+}
+
+func parseUntil(text string, zone *time.Location) (int64, error) {
+	switch text {
+	case "":
+		return engine.AtLast, nil
+	case "forever":
+		return event.Forever, nil
+	}
+	if zone == nil {
+		zone = time.UTC
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
+			if !time.Unix(0, t.UnixNano()).Equal(t) {
+				return 0, fmt.Errorf("--until: %s is outside the years 1678 to 2261; for no end, write forever", text)
+			}
+			return t.UnixNano(), nil
+		}
+	}
+	return 0, fmt.Errorf("--until: %q is not a time: write one such as 2026-01-31T18:00:00Z, or forever", text)
+}
+
+func parseLateness(text string) (int64, error) {
+	d, err := time.ParseDuration(text)
+	if text != "0" && (err != nil || d < 0) {
+		return 0, fmt.Errorf("--lateness: %q is not a duration: write one such as 0s, 500ms or 1h30m", text)
+	}
+	return int64(d), nil
+}
+
+// selectOutputs returns the types that --only names, or all that are detected.
+func selectOutputs(program *load.Program, only []string) ([]*event.Schema, error) {
+	outputs := program.Outputs()
+	if len(only) == 0 {
+		return outputs, nil
+	}
+	var names []string
+	for _, t := range outputs {
+		names = append(names, t.Name)
+	}
+	for _, name := range only {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("--only: the rules have no `detect %s`; %s", name, choices(name, names))
+		}
+	}
+	return slices.DeleteFunc(outputs, func(t *event.Schema) bool { return !slices.Contains(only, t.Name) }), nil
+}

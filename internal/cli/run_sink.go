@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/output"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/stream"
+)
+
+// An outlet passes on what is final, and spools what a restart may yet void.
+type outlet struct {
+	to    io.Writer
+	live  bool
+	spool stream.Spool
+}
+
+func (o *outlet) Write(p []byte) (int, error) {
+	if o.live {
+		return o.to.Write(p)
+	}
+	return o.spool.Write(p)
+}
+
+// commit passes on what was spooled.
+func (o *outlet) commit() error {
+	defer o.spool.Discard()
+	_, err := o.spool.WriteTo(o.to)
+	return err
+}
+
+// A sink takes what `weir run` produces to where the flags say.
+type sink struct {
+	*app
+	program  *load.Program
+	workers  int
+	form     output.Form
+	outputs  []*event.Schema
+	wanted   []bool // by type
+	out      outlet
+	rejects  *rejects
+	progress *progress
+
+	// The rest begins anew with each pass over the input.
+	engine     *engine.Engine
+	writer     *output.Writer
+	detections int64
+}
+
+func (a *app) newSink(f *runFlags, program *load.Program, job *stream.Job) (s *sink, err error) {
+	s = &sink{app: a, program: program, workers: job.Workers, out: outlet{to: a.stdout, live: job.Live()}, progress: a.newProgress(job)}
+	if s.form, err = output.ParseForm(f.output); err != nil {
+		return nil, fmt.Errorf("--output: %w", err)
+	}
+	if s.outputs, err = selectOutputs(program, f.only); err != nil {
+		return nil, err
+	}
+	s.wanted = make([]bool, len(program.Plan.Program.Types))
+	for _, t := range s.outputs {
+		s.wanted[t.ID] = true
+	}
+	s.rejects, err = a.newRejects(f.rejects, program, job)
+	return s, err
+}
+
+// Begin implements stream.Sink.
+func (s *sink) Begin() stream.Engine {
+	s.out.spool.Discard()
+	s.rejects.reset()
+	s.detections = 0
+	s.writer = output.NewWriter(&s.out, s.form, s.outputs, s.out.live)
+	s.engine = s.program.NewEngine(s.workers, s.emit)
+	return s.engine
+}
+
+func (s *sink) emit(e *event.Event) {
+	if s.wanted[e.Type] {
+		s.detections++
+		s.writer.Write(e)
+	}
+}
+
+// Reject implements stream.Sink.
+func (s *sink) Reject(r stream.Reject) { s.rejects.add(r) }
+
+// Step implements stream.Sink.
+func (s *sink) Step(counts stream.Counts) error {
+	if !s.out.live {
+		s.progress.show(counts, s.detections)
+		return errors.Join(s.rejects.err, cannotWrite(s.writer.Err()))
+	}
+	err := cannotWrite(s.writer.Flush())
+	if len(s.rejects.reports) > 0 {
+		s.progress.clear()
+		s.rejects.report()
+	}
+	s.progress.show(counts, s.detections)
+	return errors.Join(s.rejects.err, err)
+}
+
+// finish writes what remains, tells how the run went, and gives its status.
+func (s *sink) finish(result stream.Result, stop error) error {
+	s.progress.clear()
+	var err error
+	if s.out.live || stop == nil || errors.Is(stop, stream.ErrStrict) {
+		if err = s.writer.Close(); err == nil {
+			err = s.out.commit()
+		}
+	} else {
+		// Rows that were not read might have come first, and changed any of them.
+		s.out.spool.Discard()
+		s.detections = 0
+	}
+	var worst status
+	if result.Rejected+result.Late > 0 {
+		worst = failed
+	}
+	for _, failure := range append(result.Failures, s.rejects.close()) {
+		if failure != nil {
+			s.say("weir: %v", failure)
+			worst = failed
+		}
+	}
+	if stop == nil {
+		stop = cannotWrite(err)
+	}
+	if isClosedPipe(stop) {
+		return worst.orNil()
+	}
+	worst = max(worst, s.explainStop(stop))
+	s.summarise(result, stop == nil)
+	return worst.orNil()
+}
+
+func (s *sink) explainStop(stop error) status {
+	switch {
+	case stop == nil:
+		return 0
+	case errors.Is(stop, context.Canceled) && s.out.live:
+		s.say("weir: interrupted")
+		return interrupted
+	case errors.Is(stop, context.Canceled):
+		s.say("weir: interrupted; a file's detections are written only once it has been read")
+		return interrupted
+	case errors.Is(stop, stream.ErrStrict):
+		s.say("weir: %v (--strict)", stop)
+	case !errors.Is(stop, s.rejects.err): // which has been told
+		s.say("weir: %v", stop)
+	}
+	return failed
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/format/output"
+	"github.com/weir-cep/weir/internal/stream"
+)
+
+// summarise tells all that was counted, and ends with the closing line. Warnings
+// about the input as a whole are left out if only a part was read.
+func (s *sink) summarise(result stream.Result, whole bool) {
+	if whole {
+		for _, w := range result.Warnings {
+			s.warn(placeOf(w), w.Text)
+		}
+	}
+	var undecided int64
+	for i, counters := range s.engine.Counters() {
+		rule := s.program.Plan.Rules[i]
+		for _, text := range ruleWarnings(counters) {
+			s.warn(rule.Span.String(), rule.Name+": "+text)
+		}
+		undecided += counters.Undecided
+	}
+	if result.Beyond > 0 {
+		s.say("weir: left out %s after --until", counted(result.Beyond, "event"))
+	}
+	if undecided > 0 {
+		s.say("weir: undecided matches wait for a time after the input's end; --until forever decides them")
+	}
+	s.say("weir: %s read, %d unmatched, %d rejected, %d late, %s, %d undecided",
+		counted(result.Read, "event"), result.Unmatched, result.Rejected, result.Late, counted(s.detections, "detection"), undecided)
+}
+
+func (s *sink) warn(place, text string) {
+	s.say("%s", output.Printable(place+": warning: "+text))
+}
+
+func placeOf(w stream.Warning) string {
+	switch {
+	case w.Span.Source != nil:
+		return w.Span.String()
+	case w.Input != nil:
+		return w.Input.Name
+	}
+	return "weir"
+}
+
+func ruleWarnings(c clause.Counters) []string {
+	var texts []string
+	for _, kind := range []struct {
+		count int64
+		cause string
+	}{
+		{c.Warnings.Overflow, "an overflow"},
+		{c.Warnings.DivisionByZero, "a division by zero"},
+		{c.Warnings.Conversion, "a failed conversion"},
+	} {
+		if kind.count > 0 {
+			texts = append(texts, fmt.Sprintf("%s gave null %s", kind.cause, counted(kind.count, "time")))
+		}
+	}
+	if c.Capped > 0 {
+		texts = append(texts, fmt.Sprintf("the limit on open matches dropped %d, the last for the key %s; narrow the pattern or its `within`", c.Capped, c.CappedKey))
+	}
+	return texts
+}
