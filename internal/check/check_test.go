@@ -105,6 +105,13 @@ func TestAUnionTakesFieldsInAnyOrderAndWidensThem(t *testing.T) {
 	expect(t, values, `[float:1 null:null list:[] float:0.5 string:"x" list:[2]]`)
 }
 
+func TestAQuotedTimestampJoinsAUnionOfTimes(t *testing.T) {
+	p := mustCheck(t, `event A { }
+		detect U { on a: A  emit first: "2026-01-01", second: end(a) }
+		detect U { on a: A  emit first: end(a), second: "2026-01-01" }`)
+	expect(t, typeNamed(p, "U").Fields, "[{first time} {second time}]")
+}
+
 func TestRecursiveTypesWidenUntilTheyHold(t *testing.T) {
 	p := mustCheck(t, `event A { n: int }
 		detect Odd  { on e: Even then A  emit e.*, a: e.b, b: e.c / 2 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
 )
 
@@ -99,7 +100,11 @@ func (t *symbol) absorb(e *emission) (changed bool) {
 	for _, item := range e.items {
 		if i, ok := t.index[item.name]; ok {
 			field := &t.Fields[i]
-			if wider, ok := expr.Unify(field.Type, typeOf(item.value)); ok && !wider.Equal(field.Type) {
+			wider, ok := expr.Unify(field.Type, typeOf(item.value))
+			if typeOf(item.value).Kind == event.Time && field.Type.Kind == event.String && isQuoted(t.model.items[i].value) {
+				wider, ok = timeType, true
+			}
+			if ok && !wider.Equal(field.Type) {
 				field.Type, changed = wider, true
 			}
 		}

@@ -80,9 +80,13 @@ func (c *checker) convert(n *expr.Node, to event.Type) *expr.Node {
 	return c.take(expr.Convert(n, to))
 }
 
+func isQuoted(n *expr.Node) bool {
+	return n != nil && n.Op == expr.Const && n.Type.Kind == event.String
+}
+
 // standFor lets a string constant stand for a time, if that is what is wanted.
 func (c *checker) standFor(n *expr.Node, want event.Type) *expr.Node {
-	if n != nil && n.Op == expr.Const && n.Type.Kind == event.String && want.Kind == event.Time {
+	if isQuoted(n) && want.Kind == event.Time {
 		return c.convert(n, want)
 	}
 	return n

@@ -168,7 +168,9 @@ func BenchmarkCheck(b *testing.B) {
 				}
 				file, _ := syntax.Parse(&syntax.Source{Text: strings.Join(lines, "\n")})
 				for b.Loop() {
-					Check([]*syntax.File{file}, Options{})
+					if program, diagnostics := Check([]*syntax.File{file}, Options{}); (program == nil) != (name == "errors") {
+						b.Fatal(diagnostics)
+					}
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/rule")
 			})
