@@ -101,13 +101,15 @@ func (w *window) bindKey(entry keyed) {
 
 // propose proposes a group that began at start and is decided now.
 func (w *window) propose(g expr.Group, start event.Instant, first, last event.Position) {
-	w.match = clause.Match{Start: start, End: w.host.Time.Now, Rank: first, First: first, Last: last}
+	m := &w.match
+	m.Start, m.End, m.Rank, m.First, m.Last = start, w.host.Time.Now, first, first, last
 	w.submit(g)
 }
 
 // proposePoint proposes a group that fires at its last event.
 func (w *window) proposePoint(g expr.Group, first, last event.Position) {
-	w.match = clause.Match{Start: last.End, End: last.End, Rank: last, First: first, Last: last}
+	m := &w.match
+	m.Start, m.End, m.Rank, m.First, m.Last = last.End, last.End, last, first, last
 	w.submit(g)
 }
 

@@ -30,6 +30,8 @@ type Function struct {
 	grow   func(*Call) accumulator
 	// slide is set if a group that loses events needs more than grow keeps.
 	slide func() retractor
+	// needs is set if a summary can answer it.
+	needs needs
 }
 
 // Functions has every aggregate, in the order of the manual.
@@ -60,14 +62,14 @@ var Functions = []*Function{
 		Description: "The total of numbers or durations.",
 		Example:     "sum(w.v)", Gives: "12",
 		params: []param{amount}, result: same,
-		grow: zero[sum],
+		grow: zero[sum], needs: needsSum,
 	},
 	{
 		Name: "avg", Signature: "avg(x)",
 		Description: "The mean of numbers, durations or times.",
 		Example:     "avg(w.v)", Gives: "4",
 		params: []param{measure}, result: between,
-		grow: zero[mean],
+		grow: zero[mean], needs: needsSum,
 	},
 	{
 		Name: "min", Signature: "min(x)",
@@ -75,7 +77,7 @@ var Functions = []*Function{
 		Example:     "min(w.v)", Gives: "2",
 		params: []param{ordered}, result: same,
 		grow:  func(*Call) accumulator { return &extreme{sign: -1} },
-		slide: func() retractor { return &extremes{sign: -1} },
+		slide: func() retractor { return &extremes{sign: -1} }, needs: needsLows,
 	},
 	{
 		Name: "max", Signature: "max(x)",
@@ -83,7 +85,7 @@ var Functions = []*Function{
 		Example:     "max(w.v)", Gives: "6",
 		params: []param{ordered}, result: same,
 		grow:  func(*Call) accumulator { return &extreme{sign: 1} },
-		slide: func() retractor { return &extremes{sign: 1} },
+		slide: func() retractor { return &extremes{sign: 1} }, needs: needsHighs,
 	},
 	{
 		Name: "stddev", Signature: "stddev(x)",
@@ -104,7 +106,7 @@ var Functions = []*Function{
 		Description: "The latest value that is not null.",
 		Example:     "last(w.v)", Gives: "4",
 		params: []param{anything}, result: same,
-		grow: zero[last],
+		grow: zero[last], needs: needsLast,
 	},
 	{
 		Name: "list", Signature: "list(x)",

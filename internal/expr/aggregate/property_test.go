@@ -166,7 +166,8 @@ func TestAStateDependsOnlyOnItsEvents(t *testing.T) {
 }
 
 func positionOf(i int) event.Position {
-	return event.Position{End: event.Instant{Time: int64(i/2-5) * 1e9, Seq: uint64(i%2) * event.Deadline}, Rank: uint32(i % 3), Ord: uint32(i)}
+	at := event.Instant{Time: int64(i/2-5)*1e9 + int64(i/7)*1e13, Seq: uint64(i + i/5*1e7)}
+	return event.Position{End: at, Rank: uint32(i / 9), Ord: uint32(i / 11)}
 }
 
 func TestAQueueForgetsWhatLeaves(t *testing.T) {

@@ -7,39 +7,17 @@ import (
 	"github.com/weir-cep/weir/internal/expr"
 )
 
-// totals has a retractor for each call of a set, or nil where there is none.
-type totals []retractor
-
-func (s *Set) newTotals() totals {
-	t := make(totals, len(s.calls))
-	for i, c := range s.calls {
-		if c.Func.slide != nil {
-			t[i] = c.Func.slide()
-		} else {
-			t[i], _ = c.Func.grow(c.Call).(retractor)
-		}
-	}
-	return t
-}
-
-func (t totals) reset() {
-	for _, r := range t {
-		if r != nil {
-			r.reset()
-		}
-	}
-}
-
 // A Queue aggregates a group that gains events at the back and loses them at
 // the front, both in constant time. It is an expr.Group.
 //
-// Of an event it keeps only the position and the row of arguments, packed: some
-// 18 bytes for one number. A row that leaves is subtracted from the totals,
+// Of an event it keeps only the position and the row of arguments, packed:
+// 17 bytes for one number. A row that leaves is subtracted from the totals,
 // which cannot drift because they are exact. Two stacks would instead keep a
 // whole State for each event.
 type Queue struct {
-	set    *Set
-	totals totals
+	set       *Set
+	summaries []summary   // for each column of the set
+	totals    []retractor // for each call that needs one, or nil if none does
 	// rows has for each event its distance from the one before, then its row. The
 	// first event's distance has been read into front.
 	rows        fifo
@@ -49,7 +27,19 @@ type Queue struct {
 }
 
 // NewQueue returns an empty queue.
-func (s *Set) NewQueue() *Queue { return &Queue{set: s, totals: s.newTotals()} }
+func (s *Set) NewQueue() *Queue {
+	q := &Queue{set: s, summaries: make([]summary, len(s.columns))}
+	for i, c := range s.calls {
+		if c.column >= 0 || len(c.Args) == 0 {
+			continue
+		}
+		if q.totals == nil {
+			q.totals = make([]retractor, len(s.calls))
+		}
+		q.totals[i] = c.retractor()
+	}
+	return q
+}
 
 // Len returns the number of events.
 func (q *Queue) Len() int { return q.length }
@@ -78,6 +68,11 @@ func (q *Queue) push(row []event.Value, at event.Position) {
 	}
 	q.rows.data, q.back = data, at
 	q.length++
+	for i, c := range q.set.columns {
+		if v := row[c.arg]; !v.IsNull() {
+			q.summaries[i].push(c, v)
+		}
+	}
 	for i, r := range q.totals {
 		if x, y, ok := q.set.calls[i].pick(row); ok && r != nil {
 			r.add(x, y)
@@ -90,6 +85,11 @@ func (q *Queue) Pop(f *expr.Frame) {
 	var buffer rowBuffer
 	row := q.set.blankRow(&buffer, f.Scratch)
 	rest := unpackRow(row, q.rows.bytes())
+	for i, c := range q.set.columns {
+		if v := row[c.arg]; !v.IsNull() {
+			q.summaries[i].pop(c, v)
+		}
+	}
 	for i, r := range q.totals {
 		if x, y, ok := q.set.calls[i].pick(row); ok && r != nil {
 			r.remove(x, y)
@@ -103,7 +103,14 @@ func (q *Queue) Pop(f *expr.Frame) {
 
 // Reset removes all events.
 func (q *Queue) Reset() {
-	q.totals.reset()
+	for i := range q.summaries {
+		q.summaries[i].clear()
+	}
+	for _, r := range q.totals {
+		if r != nil {
+			r.reset()
+		}
+	}
 	q.rows.reset()
 	q.length = 0
 }
@@ -111,8 +118,13 @@ func (q *Queue) Reset() {
 // Result implements expr.Group.
 func (q *Queue) Result(f *expr.Frame, index int) event.Value {
 	c := &q.set.calls[index]
-	if r := q.totals[index]; r != nil {
-		return r.result(c.Call, f)
+	switch {
+	case c.column >= 0:
+		return q.summaries[c.column].answer(q.set.columns[c.column], c.Call, f)
+	case len(c.Args) == 0:
+		return event.OfInt(int64(q.length))
+	case q.totals[index] != nil:
+		return q.totals[index].result(c.Call, f)
 	}
 	a := q.set.blank(&q.rebuilt, index)
 	row := f.Scratch.Values(len(q.set.args))
@@ -171,20 +183,31 @@ func unpackRow(row []event.Value, src []byte) []byte {
 	return src
 }
 
+// The distance between two positions is mostly one word: the nanoseconds, the
+// messages, and a lowest bit of 0. Otherwise a 1 precedes the whole position.
+const (
+	timeBits    = 41
+	messageBits = 22
+)
+
 func appendDistance(dst []byte, from, to event.Position) []byte {
-	dst = binary.AppendUvarint(dst, uint64(to.End.Time-from.End.Time))
-	dst = binary.AppendUvarint(dst, to.End.Seq-from.End.Seq)
-	return binary.AppendUvarint(dst, uint64(to.Ord^from.Ord)<<32|uint64(to.Rank^from.Rank))
+	elapsed, messages := uint64(to.End.Time-from.End.Time), to.End.Seq-from.End.Seq
+	if elapsed < 1<<timeBits && messages < 1<<messageBits && to.Rank == from.Rank && to.Ord == from.Ord {
+		return binary.LittleEndian.AppendUint64(dst, (elapsed<<messageBits|messages)<<1)
+	}
+	put := binary.LittleEndian.AppendUint64
+	return put(put(put(append(dst, 1), uint64(to.End.Time)), to.End.Seq), uint64(to.Rank)<<32|uint64(to.Ord))
 }
 
 // advance moves at by the distance at the front of src, and returns the rest.
 func advance(at *event.Position, src []byte) []byte {
-	elapsed, i := binary.Uvarint(src)
-	messages, j := binary.Uvarint(src[i:])
-	flips, k := binary.Uvarint(src[i+j:])
-	at.End.Time += int64(elapsed)
-	at.End.Seq += messages
-	at.Rank ^= uint32(flips)
-	at.Ord ^= uint32(flips >> 32)
-	return src[i+j+k:]
+	if word := binary.LittleEndian.Uint64(src); word&1 == 0 {
+		at.End.Time += int64(word >> (messageBits + 1))
+		at.End.Seq += word >> 1 & (1<<messageBits - 1)
+		return src[8:]
+	}
+	get := binary.LittleEndian.Uint64
+	order := get(src[17:])
+	at.End, at.Rank, at.Ord = event.Instant{Time: int64(get(src[1:])), Seq: get(src[9:])}, uint32(order>>32), uint32(order)
+	return src[25:]
 }

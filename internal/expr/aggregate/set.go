@@ -14,13 +14,16 @@ type Set struct {
 	// args has the calls' distinct arguments, in order of first appearance. Their
 	// values for one event are a row.
 	args []argument
+	// columns has the arguments that a Queue summarises.
+	columns []column
 }
 
 type compiled struct {
 	*Call
 	// x and y are the places of its arguments in a row. They are equal if it has
 	// one, and -1 if it has none.
-	x, y int
+	x, y   int
+	column int // or -1
 }
 
 type argument struct {
@@ -46,6 +49,7 @@ func Compile(calls []*Call) *Set {
 				c.x = c.y
 			}
 		}
+		c.column = s.summarise(c)
 		s.calls = append(s.calls, c)
 	}
 	return s
@@ -81,6 +85,15 @@ func (s *Set) blankRow(buffer *rowBuffer, scratch *event.Arena) []event.Value {
 		return scratch.Values(len(s.args))
 	}
 	return buffer[:len(s.args)]
+}
+
+// retractor returns a new one, or nil if the call has none.
+func (c *compiled) retractor() retractor {
+	if c.Func.slide != nil {
+		return c.Func.slide()
+	}
+	r, _ := c.Func.grow(c.Call).(retractor)
+	return r
 }
 
 // pick returns the call's arguments, and whether none is null.

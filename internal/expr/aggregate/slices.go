@@ -12,7 +12,7 @@ import (
 // the totals once and taken out once, however many windows share it.
 type Slices struct {
 	set     *Set
-	totals  totals
+	totals  []retractor // for each call, or nil
 	slices  ring[slice]
 	open    bool   // whether the newest slice takes events, and so is not in the totals
 	rebuilt *State // for the calls that have no retractor
@@ -24,7 +24,13 @@ type slice struct {
 }
 
 // NewSlices returns an empty group.
-func (s *Set) NewSlices() *Slices { return &Slices{set: s, totals: s.newTotals()} }
+func (s *Set) NewSlices() *Slices {
+	totals := make([]retractor, len(s.calls))
+	for i := range totals {
+		totals[i] = s.calls[i].retractor()
+	}
+	return &Slices{set: s, totals: totals}
+}
 
 // Len returns the number of slices. None is empty.
 func (s *Slices) Len() int { return s.slices.length }
