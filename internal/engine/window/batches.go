@@ -41,6 +41,16 @@ func (b *batches) Read(e *event.Event) {
 
 func (b *batches) Expire(int64) int64 { return event.Forever }
 
+func (b *batches) Horizon() int64 {
+	horizon := event.Forever
+	for entry := range b.batches.All() {
+		if entry.Value.seen < b.over.Length {
+			horizon = min(horizon, entry.Value.first.End.Time)
+		}
+	}
+	return horizon
+}
+
 func (b *batches) Held() clause.Held { return clause.Held{Keys: b.batches.Len()} }
 
 func (b *batches) Export(yield func(state.Item)) {

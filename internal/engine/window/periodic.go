@@ -133,6 +133,8 @@ func (p *periodic) Expire(now int64) int64 {
 func (p *periodic) Horizon() int64 {
 	now := p.host.Time.Now
 	switch {
+	case p.atEvents && len(p.open) > 0:
+		return p.open[0].Value.first.End.Time
 	case p.atEvents, !p.scheduled && p.end.Before(now):
 		return event.Forever
 	case !p.scheduled, len(p.open) > 0:

@@ -24,6 +24,14 @@ func (s *sliding) ready(entry *queueEntry) {
 	}
 }
 
+func (s *sliding) Horizon() int64 {
+	horizon := event.Forever
+	for entry := range s.queues.All() {
+		horizon = min(horizon, entry.Value.Front().End.Time)
+	}
+	return horizon
+}
+
 func (s *sliding) Held() clause.Held {
 	held := clause.Held{Keys: s.queues.Len()}
 	for entry := range s.queues.All() {

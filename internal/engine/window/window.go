@@ -141,4 +141,3 @@ type untimed struct{}
 
 func (untimed) Wake(event.Instant)  {}
 func (untimed) Next() event.Instant { return event.Never }
-func (untimed) Horizon() int64      { return event.Forever }

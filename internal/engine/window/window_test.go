@@ -112,6 +112,18 @@ func TestARestoreChangesNothing(t *testing.T) {
 	}
 }
 
+// Clauses keep what lies before a window's first event by its horizon.
+func TestTheHorizonCoversAnOpenWindow(t *testing.T) {
+	for _, window := range slices.Concat(bounded, unbounded) {
+		h := newHarness(ruleOf(t, window+" by k emit k"))
+		h.push(3*second, "a", 2)
+		h.push(4*second, "b", 2)
+		if horizon := h.head.Horizon(); horizon > 3*second || horizon < -10*second {
+			t.Errorf("%s: the horizon is %v", window, event.OfTime(horizon))
+		}
+	}
+}
+
 func TestImportRefusesWhatDoesNotFit(t *testing.T) {
 	key := []event.Value{event.OfString("a")}
 	for _, window := range slices.Concat(bounded, unbounded) {
