@@ -150,6 +150,21 @@ func TestSlotsAggregatesAndKeys(t *testing.T) {
 	}
 }
 
+func TestAnOperandWithoutAKeyReadsItFromAnEarlierOne(t *testing.T) {
+	r := mustCheck(t, `event A { id: int }  event B { n: int }
+		detect R { on A keyed id then B(n > k) keyed none  by k }`).Rules[0]
+	operands := r.Head.Operands()
+	key := operands[1].Cond.Args[1]
+	expect(t, []any{key.Op == expr.Field, key.Slot == operands[0].Slot, key.Name, operands[1].Key == nil}, "[true true id true]")
+}
+
+func TestFieldsThatOnlyGoRoundACycleAreAnError(t *testing.T) {
+	_, diagnostics := checkSource(t, &syntax.Source{Text: "event A { }  detect R { on r: R then A  emit r.* }"}, Options{})
+	if len(diagnostics) != 1 || diagnostics[0].Code != "recursive-type" {
+		t.Errorf("got:\n%v", diagnostics)
+	}
+}
+
 func TestAnEventThatMayBeAbsentIsNullAsAValue(t *testing.T) {
 	r := mustCheck(t, `event A { n: int }  detect R { on a: A or b: A  emit a, b, gone: b is null, came: a is not null }`).Rules[0]
 	frame := expr.NewFrame(len(r.Slots), new(event.Arena), new(expr.Warnings))
@@ -219,6 +234,9 @@ func TestAMessagesPathsAreTypedByWhereTheyStand(t *testing.T) {
 		  due: time = sent + 1h
 		  port: int = extract(line, '\d+')
 		  level: int = coalesce(severity, 0)
+		  place: { lat: float  tags: [string] } = { lat: y, tags: [tag] }
+		  spent: duration = busy + idle
+		  peak: float = greatest(hi, float(raw))
 		  at stamp unit ms
 		}
 		detect R { on e: E(total > 1)  by id  emit e.port }`)
@@ -232,8 +250,9 @@ func TestAMessagesPathsAreTypedByWhereTheyStand(t *testing.T) {
 		paths = append(paths, strings.Join(path.Names, ".")+":"+typ)
 	}
 	expect(t, paths, "[id:int actor.name:string price:number qty:number ended:time began:time sent:time line:string severity:int "+
+		"y:float tag:string busy:duration idle:duration hi:float raw:any "+
 		"kind:string size:number ok:bool code:number other:number stamp:any]")
-	expect(t, d.Read, "[true false true false false true false]")
+	expect(t, d.Read, "[true false true false false true false false false false]")
 	expect(t, d.Clock.Unit, "1ms")
 }
 
