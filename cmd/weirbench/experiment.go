@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir-cep/weir/internal/bench"
+	"github.com/weir-cep/weir/internal/bench/workload"
+)
+
+// experiment returns a command that opens a lab and runs an experiment in it.
+func experiment(name, short string, run func(*bench.Lab, context.Context, io.Writer, []*workload.Workload) error) *cobra.Command {
+	var lab bench.Lab
+	var names []string
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			workloads, err := choose(names)
+			if err != nil {
+				return err
+			}
+			defer lab.Close()
+			if err := lab.Open(cmd.Context()); err != nil {
+				return err
+			}
+			return run(&lab, cmd.Context(), cmd.OutOrStdout(), workloads)
+		},
+	}
+	sizeFlags(cmd, &lab.Size)
+	cmd.Flags().StringSliceVar(&names, "workload", nil, "run only the workloads with these `names`")
+	cmd.Flags().StringVar(&lab.Weir, "weir", "", "the `binary` to measure (default: build ./cmd/weir)")
+	cmd.Flags().StringVar(&lab.Cache, "cache", "", "keep generated input in this `folder`, and use it again")
+	return cmd
+}
+
+func sizeFlags(cmd *cobra.Command, size *workload.Size) {
+	cmd.Flags().Int64Var(&size.Events, "events", workload.Standard.Events, "how many events a workload has")
+	cmd.Flags().Int64Var(&size.Companies, "companies", workload.Standard.Companies, "how many companies the graph has, at 20 triples each")
+	cmd.Flags().Uint64Var(&size.Seed, "seed", workload.Standard.Seed, "the seed of the random numbers")
+}
+
+func choose(names []string) ([]*workload.Workload, error) {
+	if len(names) == 0 {
+		return workload.All, nil
+	}
+	var chosen []*workload.Workload
+	for _, name := range names {
+		w, err := workload.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, w)
+	}
+	return chosen, nil
+}

@@ -1,0 +1,101 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/weir-cep/weir/internal/bench/workload"
+)
+
+// A Lab has the programs and files that experiments need.
+//
+// Whatever takes much memory runs in a child process, since Linux counts a
+// parent's peak memory towards that of the children that it starts later.
+type Lab struct {
+	Size workload.Size
+	// Weir is the binary to measure. Open builds one if it is empty.
+	Weir string
+	// Cache is a folder that keeps generated input for later runs, or empty.
+	Cache string
+
+	self    string // the weirbench binary
+	scratch string
+}
+
+// Open prepares the lab. The caller must Close it, also after an error.
+func (l *Lab) Open(ctx context.Context) (err error) {
+	if err = l.Size.Check(); err != nil {
+		return err
+	}
+	if l.self, err = os.Executable(); err != nil {
+		return err
+	}
+	if l.scratch, err = os.MkdirTemp("", "weirbench"); err != nil || l.Weir != "" {
+		return err
+	}
+	l.Weir = filepath.Join(l.scratch, "weir.exe") // Windows needs the ending, and others do not mind
+	if _, err = measure(ctx, nil, "go", "build", "-o", l.Weir, "github.com/weir-cep/weir/cmd/weir"); err != nil {
+		return fmt.Errorf("cannot build weir; run this inside its repository, or name a binary with --weir: %w", err)
+	}
+	return nil
+}
+
+// Close removes all that is not in the cache.
+func (l *Lab) Close() error { return os.RemoveAll(l.scratch) }
+
+// An input is the files of a workload.
+type input struct {
+	rules, events string
+	// graphFlag is `--graph FILE` if the workload has a graph.
+	graphFlag []string
+}
+
+// prepare writes a workload's files to dir, or finds them in the cache.
+func (l *Lab) prepare(ctx context.Context, w *workload.Workload, dir string) (input, error) {
+	in := input{rules: filepath.Join(dir, "rules.weir")}
+	rules, err := w.Rules()
+	if err = errors.Join(err, os.WriteFile(in.rules, rules, 0o644)); err != nil {
+		return in, err
+	}
+	if l.Cache != "" {
+		dir = l.Cache
+	}
+	stem := filepath.Join(dir, fmt.Sprintf("%s-%d-%d-%d", w.Name, l.Size.Events, l.Size.Companies, l.Size.Seed))
+	in.events = stem + ".jsonl"
+	if w.HasGraph() {
+		in.graphFlag = []string{"--graph", stem + ".nt"}
+		if err := l.generate(ctx, stem+".nt", w.Name, "--graph"); err != nil {
+			return in, err
+		}
+	}
+	return in, l.generate(ctx, in.events, w.Name)
+}
+
+// generate makes a file unless it exists, and leaves it in the page cache.
+func (l *Lab) generate(ctx context.Context, path string, args ...string) error {
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		_, err = io.Copy(io.Discard, file)
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	// An interrupted run must not leave half a file under the final name.
+	partial, err := os.CreateTemp(filepath.Dir(path), "partial")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	_, err = measure(ctx, partial, l.self, append([]string{
+		"generate", fmt.Sprint("--events=", l.Size.Events), fmt.Sprint("--companies=", l.Size.Companies), fmt.Sprint("--seed=", l.Size.Seed),
+	}, args...)...)
+	if err = errors.Join(err, partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), path)
+}
