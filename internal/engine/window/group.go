@@ -11,6 +11,18 @@ type group struct {
 	state       *aggregate.State
 	size        int64
 	first, last event.Position
+	large       bool // whether the state has ever had more than maxReused events
+}
+
+// maxReused is how many events a quiet key's buffers may have held and still be
+// kept for another key. Larger ones go to the collector.
+const maxReused = 4096
+
+// release prepares the group of a key that is deleted.
+func (g *group) release() {
+	if g.large {
+		*g = group{}
+	}
 }
 
 // add adds e, which the window has admitted.
@@ -20,7 +32,7 @@ func (g *group) add(w *window, e *event.Event) {
 	}
 	g.state.Add(w.frame)
 	g.size++
-	g.last = e.Position
+	g.last, g.large = e.Position, g.large || g.size > maxReused
 }
 
 func (g *group) begin(w *window, first event.Position) {

@@ -32,7 +32,7 @@ func ruleOf(t testing.TB, body string) *check.Rule {
 		t.Fatal(problems)
 	}
 	program, problems := check.Check([]*syntax.File{file}, check.Options{})
-	if program == nil {
+	if problems.HasErrors() {
 		t.Fatal(problems)
 	}
 	return program.Rules[0]

@@ -26,6 +26,7 @@ type hops struct {
 	slices *aggregate.Slices
 	last   event.Position
 	cutAt  int64 // the end of the newest slice
+	added  int64 // the events of this key
 }
 
 // sliceEnd returns the end of the slice of an instant.
@@ -61,6 +62,7 @@ func (h *hopping) Read(e *event.Event) {
 	}
 	key.slices.Add(h.frame, e.Position)
 	key.last = e.Position
+	key.added++
 }
 
 func (h *hopping) Next() event.Instant {
@@ -87,6 +89,10 @@ func (h *hopping) Wake(now event.Instant) {
 		if key.keepFrom(nextStart) {
 			return false
 		}
+		if key.added > maxReused {
+			key.slices = nil
+		}
+		key.added = 0
 		h.keys.Delete(entry)
 		return true
 	})

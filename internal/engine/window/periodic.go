@@ -104,6 +104,7 @@ func (p *periodic) empty() {
 func (p *periodic) dropIdle() {
 	for _, entry := range p.idle {
 		if entry.Value.size == 0 {
+			entry.Value.release()
 			p.groups.Delete(entry)
 		}
 	}

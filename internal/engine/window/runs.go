@@ -44,7 +44,7 @@ func (r *runs) Read(e *event.Event) {
 			if r.over.Kind == check.While {
 				r.fire(entry)
 			}
-			r.runs.Delete(entry)
+			r.forget(entry)
 		}
 		return
 	}
@@ -84,6 +84,11 @@ func (r *runs) fire(entry *state.Entry[run]) {
 	r.propose(run.state, run.start, run.first, run.last)
 }
 
+func (r *runs) forget(entry *state.Entry[run]) {
+	entry.Value.release()
+	r.runs.Delete(entry)
+}
+
 func (r *runs) Next() event.Instant { return event.DeadlineOf(r.timers.Next()) }
 
 func (r *runs) Wake(now event.Instant) {
@@ -98,7 +103,7 @@ func (r *runs) Wake(now event.Instant) {
 	if r.over.Kind == check.While && r.host.Time.Ended() {
 		for _, entry := range slices.Collect(r.runs.All()) {
 			r.fire(entry)
-			r.runs.Delete(entry)
+			r.forget(entry)
 		}
 	}
 }
@@ -109,7 +114,7 @@ func (r *runs) endSession(entry *state.Entry[run], due int64) {
 		return
 	}
 	r.fire(entry)
-	r.runs.Delete(entry)
+	r.forget(entry)
 }
 
 // sustain fires a `while ... for` that has lasted long enough.

@@ -66,8 +66,8 @@ func TestTimeIsCutAtEveryStart(t *testing.T) {
 		"": "1970-01-01T00:00Z", "Europe/Berlin": "2026-10-25T00:00Z", "America/Sao_Paulo": "2018-11-04T00:00Z",
 		"Australia/Lord_Howe": "2026-10-04T00:00Z", "Pacific/Apia": "2011-12-30T00:00Z",
 	} {
-		for _, minutes := range [][2]time.Duration{{70, 45}, {61, 60}, {150, 120}, {1500, 360}, {2200, 1440}} {
-			s := scheduleOf(t, minutes[0]*time.Minute, minutes[1]*time.Minute, zone)
+		for _, minutes := range [][2]int{{70, 45}, {61, 60}, {150, 120}, {1500, 360}, {2200, 1440}} {
+			s := scheduleOf(t, time.Duration(minutes[0])*time.Minute, time.Duration(minutes[1])*time.Minute, zone)
 			from, to := timeOf(t, near)-3*day, timeOf(t, near)+3*day
 			var cuts []int64
 			for at := from - 3*day; at < to; at = s.startAfter(at) {

@@ -125,10 +125,14 @@ func (s *slidingTime) Expire(now int64) int64 {
 		}
 		if due := s.leaves(entry.Value.Back()); due > now {
 			s.quiet.Set(due, entry)
+			continue
+		}
+		if entry.Value.Len() > maxReused {
+			entry.Value = nil
 		} else {
 			entry.Value.Reset()
-			s.queues.Delete(entry)
 		}
+		s.queues.Delete(entry)
 	}
 }
 

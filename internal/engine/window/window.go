@@ -116,6 +116,7 @@ func (w *window) proposePoint(g expr.Group, first, last event.Position) {
 func (w *window) submit(g expr.Group) {
 	w.frame.Events[w.slot], w.frame.Groups[w.slot] = nil, g
 	w.host.Propose(&w.match)
+	w.frame.Groups[w.slot] = nil // or the frame would keep a dead key's memory
 }
 
 // part names a window's items among its rule's.

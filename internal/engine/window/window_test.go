@@ -3,6 +3,7 @@ package window
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -148,6 +149,31 @@ func TestQuietKeysAreFreed(t *testing.T) {
 		if next, held := h.head.Expire(41*second), h.head.Held(); held != (clause.Held{}) || next != event.Forever {
 			t.Errorf("%s still holds %+v, and would expire more at %d", window, held, next)
 		}
+	}
+}
+
+func TestABusyKeyThatGoesQuietGivesItsMemoryBack(t *testing.T) {
+	heapSize := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	text := strings.Repeat("x", 200)
+	for _, window := range bounded {
+		h := newHarness(ruleOf(t, window+" emit all: list(w.k)"))
+		h.host.Propose = func(*clause.Match) {}
+		before := heapSize()
+		for range 2 * maxReused {
+			h.push(4*second, text, 1)
+		}
+		full := heapSize() - before
+		h.runTo(event.ClosingOf(41 * second))
+		h.head.Expire(41 * second)
+		if left := heapSize() - before; left > full/10 {
+			t.Errorf("%s still holds %d of %d bytes", window, left, full)
+		}
+		runtime.KeepAlive(h)
 	}
 }
 
