@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/weir-cep/weir/internal/event"
-	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/format/timestamp"
 )
 
 func clockOf(t *testing.T, words string) *Clock {
@@ -37,7 +37,7 @@ func TestClocksTick(t *testing.T) {
 		{`cron "0 0 * * *" zone "Pacific/Apia"`, "2011-12-29T00:00 2011-12-29T10:00 2011-12-30T10:00 2011-12-31T10:00"},
 	} {
 		clock, times := clockOf(t, c.clock), strings.Fields(c.times)
-		at, _ := expr.ParseTime(times[0])
+		at, _ := timestamp.Parse(times[0], time.UTC)
 		for _, want := range times[1:] {
 			at = clock.Next(at)
 			if got := time.Unix(0, at).UTC().Format("2006-01-02T15:04"); got != want || at%int64(time.Minute) != 0 {

@@ -26,7 +26,7 @@ var conversionFunctions = []*Function{{
 	params:      []param{aValue}, result: returns(event.String), compile: ofOne(toString),
 }, {
 	Name: "time", Signature: "time(x)",
-	Description: "ISO 8601 text as a time, in UTC unless it has an offset. A number counts from 1970, in seconds, milliseconds, microseconds or nanoseconds by its size.",
+	Description: "Text as a time, in ISO 8601 or another usual spelling that has one reading, and in UTC unless it has an offset. A number counts from 1970, in seconds, milliseconds, microseconds or nanoseconds by its size.",
 	Examples: []Example{
 		{`time("2026-01-31 09:00:00+01:00")`, `"2026-01-31T08:00:00Z"`},
 		{"time(1769846400000)", `"2026-01-31T08:00:00Z"`},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/timestamp"
 )
 
 // conversion is the function behind Convert. No rule can name it.
@@ -112,7 +113,10 @@ func toScalar(v event.Value, to event.Kind) event.Value {
 			return event.OfInt(int64(x))
 		}
 	case event.Time:
-		if ns, ok := scale(int64(epochUnit(v.Float())), v); ok {
+		if v.Kind() == event.Float {
+			return parseScalar(v.String(), to) // by its digits, as a message's time is read
+		}
+		if ns, err := timestamp.Count(v.Int(), 0); err == nil {
 			return event.OfTime(ns)
 		}
 	case event.Duration:
@@ -135,16 +139,17 @@ func parseScalar(text string, to event.Kind) event.Value {
 			return event.OfBool(b)
 		}
 	case event.Time:
-		if ns, ok := ParseTime(text); ok {
+		if ns, err := timestamp.Parse(text, time.UTC); err == nil {
 			return event.OfTime(ns)
 		}
 	case event.Duration:
-		if d, err := time.ParseDuration(text); err == nil {
-			return event.OfDuration(int64(d))
+		if ns, ok := timestamp.ParseDuration(text); ok {
+			return event.OfDuration(ns)
 		}
 	default:
+		return toScalar(parseNumber(text), to)
 	}
-	return toScalar(parseNumber(text), to)
+	return event.Value{}
 }
 
 // parseNumber reads a decimal int or float, or returns null.
@@ -162,28 +167,4 @@ func parseNumber(text string) event.Value {
 		return event.OfFloat(x)
 	}
 	return event.Value{}
-}
-
-// epochUnit judges by its size what a count since 1970 counts.
-func epochUnit(count float64) time.Duration {
-	unit := time.Second
-	for limit := 1e11; math.Abs(count) >= limit && unit > time.Nanosecond; limit *= 1000 {
-		unit /= 1000
-	}
-	return unit
-}
-
-var timeLayouts = [...]string{
-	time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700",
-	"2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04Z07:00", "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly,
-}
-
-// ParseTime reads an ISO 8601 date or timestamp, in UTC unless it has an offset.
-func ParseTime(text string) (ns int64, ok bool) {
-	for _, layout := range timeLayouts {
-		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
-			return t.UnixNano(), time.Unix(0, t.UnixNano()).Equal(t)
-		}
-	}
-	return 0, false
 }
