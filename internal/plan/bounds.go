@@ -117,6 +117,8 @@ func (r *Rule) stepBound(s *Step) string {
 			name += " for each " + texts(s.Key, " and ")
 		}
 		return "the last " + name + " indefinitely, since `latest` has no `for`"
+	case s.Open && s.Store.Reach == event.Forever:
+		return "each " + name + " indefinitely, since an event of the head may have started at any time and there is no `within`"
 	case s.Open && s.Newest == 0:
 		return "each " + name + " from " + length(s.Store.Reach) + " before the oldest open match, which may last indefinitely"
 	case s.Phase == Deferred && s.Store.Reach == 0:

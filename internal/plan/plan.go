@@ -145,11 +145,15 @@ func (p *planner) planAutomaton(prev int) {
 
 	// A match can wait for a preferred one whose first event ends earlier but
 	// starts later, and whose `within` therefore runs out later.
-	longest := int64(0)
+	p.extent = sum(p.Within, min(p.Within, p.longestOperand()))
+}
+
+// longestOperand returns the longest that one of the head's events can last.
+func (p *planner) longestOperand() (longest int64) {
 	for _, o := range p.Head.Operands() {
 		longest = max(longest, p.lastsOf(o))
 	}
-	p.extent = sum(p.Within, min(p.Within, longest))
+	return longest
 }
 
 // zoneSlack covers the longest jump that a time zone has made.

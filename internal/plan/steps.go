@@ -193,6 +193,9 @@ func (p *planner) planSpan(step *Step, phases map[int]Phase) {
 		step.Store = nil
 	case anchor != event.Forever:
 	case p.Join == nil:
+		if span.Kind == check.Before || span.Kind == check.Range && span.From.AtStart {
+			further = sum(p.longestOperand(), further) // an event that is yet to come may have started
+		}
 		step.Open, step.Store.Reach = true, max(0, further)
 	case !p.HasWithin && !p.unbounded:
 		p.unbounded = true

@@ -21,7 +21,7 @@ func (p *planner) planWait(phases map[int]Phase) {
 		p.Waits, p.delay = true, p.Wait.Length
 	}
 	later := p.outputNodes()
-	needed := maps.Clone(p.head)
+	needed := p.headNeededLater()
 	needed.add(p.Tiebreak...)
 	for _, step := range p.Steps {
 		if step.Phase >= Watch {
@@ -45,6 +45,27 @@ func (p *planner) planWait(phases map[int]Phase) {
 			p.Frozen = append(p.Frozen, Frozen{Index: slot, Asked: aggregatesOf(slot, later)})
 		}
 	}
+}
+
+// headNeededLater returns the head's slots that a waiting match keeps though no
+// expression reads them. An `on` head's match is ranked by all its events. A
+// pattern binds only its named operands, of which spans need their anchors.
+func (p *planner) headNeededLater() slots {
+	if p.Automaton == nil {
+		return maps.Clone(p.head)
+	}
+	needed := slots{}
+	needed.add(p.Keys...)
+	for _, step := range p.Steps {
+		if span := step.Span; span != nil && span.Kind != check.Until {
+			needed.add(span.From.Slot)
+			if span.Kind == check.Between || span.Kind == check.Range {
+				needed.add(span.To.Slot)
+			}
+		}
+	}
+	delete(needed, check.WholeHead)
+	return needed
 }
 
 // delayOf returns the most by which a span can end after the head.
