@@ -84,7 +84,7 @@ func (d Diagnostic) String() string { return d.rendered }
 func publish(diagnostics syntax.Diagnostics) []Diagnostic {
 	var all []Diagnostic
 	for _, d := range diagnostics {
-		public := Diagnostic{Warning: d.Severity == syntax.Warning, Code: d.Code, Message: d.Message, Fix: d.Fix, rendered: d.Error()}
+		public := Diagnostic{Warning: d.Severity == syntax.Warning, Code: d.Code, Message: d.Message, Fix: d.Fix, rendered: d.String()}
 		if d.Span.Source != nil {
 			public.File = d.Span.Source.Name
 			public.Line, public.Column = d.Span.LineColumn()

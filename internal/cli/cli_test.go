@@ -214,6 +214,18 @@ func TestAClosedOutputEndsTheRunQuietly(t *testing.T) {
 	}
 }
 
+func TestRejectedProtobufCanBeReadAgain(t *testing.T) {
+	rules := writeFile(t, "rules.weir", liveRules)
+	proto := writeFile(t, "ping.proto", `syntax = "proto3"; message Ping { int64 time = 1; string id = 2; }`)
+	kept := writeFile(t, "kept", "")
+	const first, late = "\x05\x08\x09\x12\x01a", "\x05\x08\x01\x12\x01b"
+	var stdout, stderr strings.Builder
+	code := Main(t.Context(), []string{"run", rules, "--proto", proto, "--rejects", kept}, strings.NewReader(first+late), &stdout, &stderr)
+	if got, _ := os.ReadFile(kept); code != int(failed) || string(got) != late || !strings.Contains(stdout.String(), `"id":"a"`) {
+		t.Errorf("status %d, kept %q, with %q and %q", code, got, &stdout, &stderr)
+	}
+}
+
 type fullDisk struct{}
 
 func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left") }

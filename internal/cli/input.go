@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir-cep/weir/internal/format"
+	"github.com/weir-cep/weir/internal/format/protobuf"
 	"github.com/weir-cep/weir/internal/load"
 	"github.com/weir-cep/weir/internal/stream"
 )
@@ -23,8 +24,8 @@ const (
 
 // readingFlags say what cannot be found from an input's content.
 type readingFlags struct {
-	options format.Options
-	zone    string
+	options              format.Options
+	zone, proto, message string
 }
 
 func (r *readingFlags) declare(cmd *cobra.Command) {
@@ -37,6 +38,8 @@ func (r *readingFlags) declare(cmd *cobra.Command) {
 	flags.IntVar(&o.Year, "year", 0, "the `YEAR` of timestamps that have none")
 	flags.StringVar(&o.DateOrder, "date-order", "", "the `ORDER` of a date such as 03/04/26: dmy, mdy or ymd")
 	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK` of a number such as 1,234: point or comma")
+	flags.StringVar(&r.proto, "proto", "", "read length-delimited protobuf, as this .proto `FILE` describes it")
+	flags.StringVar(&r.message, "message", "", "the `NAME` of the message in that file, if it has several")
 }
 
 // resolve completes the options from the flags that name something.
@@ -44,6 +47,16 @@ func (r *readingFlags) resolve() (err error) {
 	if r.zone != "" {
 		if r.options.Zone, err = time.LoadLocation(r.zone); err != nil {
 			return fmt.Errorf("--zone: there is no time zone %q: use a name such as Europe/Berlin or UTC", r.zone)
+		}
+	}
+	switch {
+	case r.proto == "" && r.message != "":
+		return errors.New("--message needs --proto FILE")
+	case r.proto != "" && r.options.Format != "":
+		return errors.New("--proto gives the format: leave out --format")
+	case r.proto != "":
+		if r.options.Codec, err = protobuf.Load(r.proto, r.message); err != nil {
+			return err
 		}
 	}
 	return r.options.Validate()

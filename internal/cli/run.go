@@ -19,6 +19,7 @@ import (
 	"github.com/weir-cep/weir/internal/format/output"
 	"github.com/weir-cep/weir/internal/load"
 	"github.com/weir-cep/weir/internal/stream"
+	"github.com/weir-cep/weir/internal/syntax"
 )
 
 const (
@@ -83,7 +84,7 @@ func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string)
 	if err != nil {
 		return err
 	}
-	program, err := a.compile(rules, nil)
+	program, err := a.compile(rules, func(d syntax.Diagnostics) { offerDeclarations(d, inputs) })
 	if err != nil {
 		return err
 	}
@@ -161,7 +162,7 @@ func parseUntil(text string, zone *time.Location) (int64, error) {
 }
 
 func parseLateness(text string) (int64, error) {
-	d, err := time.ParseDuration(text)
+	d, err := syntax.ParseDuration(text)
 	if text != "0" && (err != nil || d < 0) {
 		return 0, fmt.Errorf("--lateness: %q is not a duration: write one such as 0s, 500ms or 1h30m", text)
 	}

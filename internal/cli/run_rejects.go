@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"os"
 
@@ -17,9 +18,10 @@ const maxReports = 10
 // rejects reports the first skipped records, and keeps all if a file was named.
 type rejects struct {
 	*app
-	file *os.File // or nil
-	out  outlet
-	err  error
+	file      *os.File // or nil
+	out       outlet
+	delimited bool // whether a record follows its length, or else ends its line
+	err       error
 
 	reports []string // not yet told
 	seen    map[string]int
@@ -27,12 +29,16 @@ type rejects struct {
 	record  []byte
 }
 
-func (a *app) newRejects(path string, program *load.Program, job *stream.Job) (r *rejects, err error) {
-	r = &rejects{app: a}
+func (a *app) newRejects(f *runFlags, program *load.Program, job *stream.Job) (_ *rejects, err error) {
+	r, path := &rejects{app: a, delimited: f.reading.proto != ""}, f.rejects
 	if path == "" {
 		return r, nil
 	}
-	if name := a.fileInUse(path, program, job); name != "" {
+	used := append([]string{f.reading.proto}, program.Files...)
+	for _, in := range job.Inputs {
+		used = append(used, in.Name)
+	}
+	if name := a.fileInUse(path, used); name != "" {
 		return nil, fmt.Errorf("--rejects would overwrite %s, which this run uses: name another file", name)
 	}
 	if r.file, err = os.Create(path); err != nil {
@@ -43,14 +49,10 @@ func (a *app) newRejects(path string, program *load.Program, job *stream.Job) (r
 }
 
 // fileInUse returns the name under which the run uses the file at path, or "".
-func (a *app) fileInUse(path string, program *load.Program, job *stream.Job) string {
+func (a *app) fileInUse(path string, names []string) string {
 	target, err := os.Stat(path)
 	if err != nil || !target.Mode().IsRegular() {
 		return ""
-	}
-	names := append([]string{}, program.Files...)
-	for _, in := range job.Inputs {
-		names = append(names, in.Name)
 	}
 	for _, name := range names {
 		if info, err := os.Stat(name); err == nil && os.SameFile(info, target) {
@@ -100,7 +102,11 @@ func (r *rejects) keep(reject stream.Reject) {
 		r.header = bytes.Clone(reject.Header)
 		r.record = appendLine(r.record, r.header)
 	}
-	r.record = appendLine(r.record, reject.Raw)
+	if r.delimited {
+		r.record = append(binary.AppendUvarint(r.record, uint64(len(reject.Raw))), reject.Raw...)
+	} else {
+		r.record = appendLine(r.record, reject.Raw)
+	}
 	_, err := r.out.Write(r.record)
 	r.note(err)
 }

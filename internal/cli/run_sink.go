@@ -64,7 +64,7 @@ func (a *app) newSink(f *runFlags, program *load.Program, job *stream.Job) (s *s
 	for _, t := range s.outputs {
 		s.wanted[t.ID] = true
 	}
-	s.rejects, err = a.newRejects(f.rejects, program, job)
+	s.rejects, err = a.newRejects(f, program, job)
 	return s, err
 }
 
