@@ -23,9 +23,9 @@ type rejects struct {
 	delimited bool // whether a record follows its length, or else ends its line
 	err       error
 
-	reports []string // not yet told
-	seen    map[string]int
-	header  []byte // the last that was written
+	reports []string       // not yet told
+	seen    map[string]int // by kind of fault
+	header  []byte         // the last that was written
 	record  []byte
 }
 
@@ -94,6 +94,11 @@ func (r *rejects) add(reject stream.Reject) {
 	}
 }
 
+func (r *rejects) fail(in *stream.Input, err error) {
+	r.seen["unreadable"]++
+	r.reports = append(r.reports, output.Printable(fmt.Sprintf("%s: %v", in.Name, err)))
+}
+
 // keep writes the record as it came, under its header, so that the file can be
 // mended and read again.
 func (r *rejects) keep(reject stream.Reject) {
@@ -128,11 +133,15 @@ func (r *rejects) report() {
 	r.reports = nil
 }
 
-func (r *rejects) close() error {
+// close tells what is left to tell, and reports whether all input was good.
+func (r *rejects) close() bool {
 	r.report()
 	if r.file != nil {
 		r.note(r.out.commit())
 		r.note(r.file.Close())
 	}
-	return r.err
+	if r.err != nil {
+		r.say("weir: %v", r.err)
+	}
+	return r.err == nil && len(r.seen) == 0
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,21 +87,28 @@ func (s *sink) emit(e *event.Event) {
 }
 
 // Reject implements stream.Sink.
-func (s *sink) Reject(r stream.Reject) { s.rejects.add(r) }
+func (s *sink) Reject(r stream.Reject) {
+	s.rejects.add(r)
+	s.reportIfLive()
+}
 
-// Step implements stream.Sink.
-func (s *sink) Step(counts stream.Counts) error {
-	if !s.out.live {
-		s.progress.show(counts, s.detections)
-		return errors.Join(s.rejects.err, cannotWrite(s.writer.Err()))
-	}
-	err := cannotWrite(s.writer.Flush())
-	if len(s.rejects.reports) > 0 {
+// Fail implements stream.Sink.
+func (s *sink) Fail(in *stream.Input, err error) {
+	s.rejects.fail(in, err)
+	s.reportIfLive()
+}
+
+func (s *sink) reportIfLive() {
+	if s.out.live && len(s.rejects.reports) > 0 {
 		s.progress.clear()
 		s.rejects.report()
 	}
+}
+
+// Step implements stream.Sink.
+func (s *sink) Step(counts stream.Counts) error {
 	s.progress.show(counts, s.detections)
-	return errors.Join(s.rejects.err, err)
+	return cmp.Or(cannotWrite(s.writer.Flush()), s.rejects.err)
 }
 
 // finish writes what remains, tells how the run went, and gives its status.
@@ -117,14 +125,8 @@ func (s *sink) finish(result stream.Result, stop error) error {
 		s.detections = 0
 	}
 	var worst status
-	if result.Rejected+result.Late > 0 {
+	if !s.rejects.close() {
 		worst = failed
-	}
-	for _, failure := range append(result.Failures, s.rejects.close()) {
-		if failure != nil {
-			s.say("weir: %v", failure)
-			worst = failed
-		}
 	}
 	if stop == nil {
 		stop = cannotWrite(err)

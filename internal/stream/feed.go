@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -170,7 +169,8 @@ func (f *feed) end(err error) error {
 		}
 		return io.EOF
 	}
-	p.failures = append(p.failures, fmt.Errorf("%s: %w", f.input.Name, err))
+	p.failed = true
+	p.sink.Fail(f.input, err)
 	if p.Strict {
 		return ErrStrict
 	}

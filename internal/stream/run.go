@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/weir-cep/weir/internal/engine"
@@ -37,6 +38,9 @@ type Sink interface {
 	Begin() Engine
 	// Reject borrows a record that was skipped.
 	Reject(Reject)
+	// Fail tells that an input could not be read to its end. The others go on, but
+	// the stream then ends at its last timestamp, whatever Job.Until says.
+	Fail(in *Input, err error)
 	// Step follows each piece of work, and precedes any wait for input. An error
 	// ends the run.
 	Step(Counts) error
@@ -71,12 +75,7 @@ type Job struct {
 
 // Live reports whether any input is. Then detections are final as soon as they are made.
 func (j *Job) Live() bool {
-	for _, in := range j.Inputs {
-		if in.Live {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(j.Inputs, func(in *Input) bool { return in.Live })
 }
 
 // last returns the time after which events are not read.
@@ -90,9 +89,6 @@ func (j *Job) last() int64 {
 // A Result is what a run has to tell beside its detections.
 type Result struct {
 	Counts
-	// Failures has an error, which names its input, for each that could not be
-	// read to its end. The stream then ends at its last timestamp, whatever Until says.
-	Failures []error
 	Warnings []Warning
 }
 
@@ -112,16 +108,16 @@ var ErrStrict = errors.New("stopped at the first bad record")
 func Run(ctx context.Context, job *Job, sink Sink) (Result, error) {
 	// One stray file does not make the others pay for a sort, but a second ends
 	// the hope that they are sorted: so nothing is read more than three times.
-	unsorted := func(*Input) bool { return job.Live() || len(job.Inputs) > maxMerged }
-	for first := true; ; first = false {
+	var stray *Input
+	sortAll := job.Live() || len(job.Inputs) > maxMerged
+	for {
 		p := &pass{Job: job, sink: sink, decoding: make(chan struct{}, job.Workers)}
-		err := p.run(ctx, unsorted)
+		err := p.run(ctx, func(in *Input) bool { return sortAll || in == stray })
 		found, again := errors.AsType[*disorder](err)
 		if !again {
 			return p.result(), err
 		}
-		alone := first
-		unsorted = func(in *Input) bool { return !alone || in == found.input }
+		sortAll, stray = stray != nil, found.input
 	}
 }
 
@@ -131,7 +127,7 @@ type pass struct {
 	sink     Sink
 	counts   Counts
 	bytes    atomic.Int64
-	failures []error
+	failed   bool
 	decoding chan struct{} // has a token for each worker that is busy
 	feeds    []*feed
 	sorters  []*sorter
@@ -149,7 +145,7 @@ func (p *pass) run(ctx context.Context, unsorted func(*Input) bool) error {
 	e := p.sink.Begin()
 	err := p.drive(ctx, merge(p.sources(ctx, unsorted)), e)
 	switch {
-	case err == nil && len(p.failures) == 0:
+	case err == nil && !p.failed:
 		e.Close(p.Until)
 	case err == nil, p.Live() && errors.Is(err, ctx.Err()):
 		e.Close(engine.AtLast)
@@ -201,7 +197,7 @@ func (p *pass) step() error {
 }
 
 func (p *pass) result() Result {
-	r := Result{Counts: p.counts, Failures: p.failures}
+	r := Result{Counts: p.counts}
 	var sources []*format.Source
 	var inputs []*Input
 	for _, f := range p.feeds {

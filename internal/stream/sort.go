@@ -38,6 +38,7 @@ func (s *sorter) add(events []event.Event) error {
 	for len(events) > 0 {
 		message := firstMessage(events)
 		events = events[len(message):]
+		s.packed, s.index = roomy(s.packed, s.limit), roomy(s.index, s.limit/sortEntrySize)
 		from := len(s.packed)
 		s.packed = appendPacked(s.packed, message)
 		s.index = append(s.index, sortEntry{message[0].End.Time, uint32(from), uint32(len(s.packed))})
@@ -48,6 +49,15 @@ func (s *sorter) add(events []event.Event) error {
 		}
 	}
 	return nil
+}
+
+// roomy quadruples a slice that is nearly full, up to a limit. Left to append, a
+// large one would be copied many times over.
+func roomy[T any](s []T, limit int) []T {
+	if cap(s) >= limit || len(s) < cap(s)-cap(s)/8 {
+		return s
+	}
+	return append(make([]T, 0, min(4*cap(s), limit)), s...)
 }
 
 func (s *sorter) sort() {

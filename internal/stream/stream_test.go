@@ -25,10 +25,11 @@ import (
 
 // The rules show the order of all events, ties included, and when time passes.
 // A message with n == 0 is of two types, and with n == 1 of two at different times.
+// C's half millisecond keeps it from ties with other rows, whose order would matter.
 const rules = `
 event A when n < 8 { id: string  n: int  tags: [string]  at ts unit ms }
 event B when n == 0 { id: string  at ts unit ms }
-event C when n == 1 { id: string  from ts to ts + 3 unit ms }
+event C when n == 1 { id: string  from ts to ts + 2.5 unit ms }
 detect EachA { on a: A  emit a.* }
 detect Other { on x: B or x: C  emit x.id }
 detect Then  { on a: A then b: B  within 1ms  emit first: a.id, second: b.id }
@@ -46,15 +47,16 @@ func compile(t testing.TB, text string) *load.Program {
 
 // A recorder is a Sink that keeps what its last pass was given.
 type recorder struct {
-	program *load.Program
-	workers int
-	passes  int
-	out     []byte
-	rejects []string
+	program  *load.Program
+	workers  int
+	passes   int
+	out      []byte
+	rejects  []string
+	failures []error
 }
 
 func (r *recorder) Begin() Engine {
-	r.passes, r.out, r.rejects = r.passes+1, r.out[:0], nil
+	r.passes, r.out, r.rejects, r.failures = r.passes+1, r.out[:0], nil, nil
 	json := output.NewJSON(r.program.Outputs())
 	return r.program.NewEngine(r.workers, func(e *event.Event) { r.out = json.Append(r.out, e) })
 }
@@ -62,6 +64,8 @@ func (r *recorder) Begin() Engine {
 func (r *recorder) Reject(reject Reject) {
 	r.rejects = append(r.rejects, fmt.Sprintf("%d %v %s", reject.Line, reject.Late, bytes.TrimSpace(reject.Raw)))
 }
+
+func (r *recorder) Fail(_ *Input, err error) { r.failures = append(r.failures, err) }
 
 func (*recorder) Step(Counts) error { return nil }
 
@@ -131,15 +135,24 @@ func pipe(text string, seed uint64) *Input {
 	return in
 }
 
-// delay holds rows back by up to so many milliseconds, a timestamp's rows together.
+// delay holds sorted rows back by up to so many milliseconds, a timestamp's rows together.
 func delay(rng *rand.Rand, rows []row, most int) []row {
-	arrival := map[int]int{}
-	for _, r := range rows {
-		arrival[r.time] = r.time + rng.IntN(most+1)
+	var groups [][]row
+	for i, r := range rows {
+		if i == 0 || r.time != rows[i-1].time {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], r)
 	}
-	rows = slices.Clone(rows)
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(arrival[a.time], arrival[b.time]) })
-	return rows
+	var arrivals heap[[]row]
+	for i, group := range groups {
+		arrivals.push(ranked[[]row]{int64(group[0].time + rng.IntN(most+1)), uint64(i), group})
+	}
+	var delayed []row
+	for ; len(arrivals) > 0; arrivals.pop() {
+		delayed = append(delayed, arrivals[0].item...)
+	}
+	return delayed
 }
 
 // deal spreads rows over inputs, so that a timestamp's rows go to ever later ones.
@@ -179,27 +192,22 @@ func vary(rng *rand.Rand, rows []row) Job {
 }
 
 func TestOrderOfRowsSplitsWorkersAndSortMemoryDoNotMatter(t *testing.T) {
-	// A tie between C and another row would depend on the order of their rows.
-	for _, program := range []*load.Program{
-		compile(t, strings.Replace(rules, "from ts to ts + 3", "from ts - 3 to ts", 1)),
-		compile(t, strings.NewReplacer("to ts + 3", "to ts + 2.5").Replace(rules)),
-	} {
-		for seed := range uint64(12) {
-			rng := rand.New(rand.NewPCG(seed, 0))
-			rows := randomRows(rng, 1+rng.IntN(1200), []int{0, 0, 1000}[seed%3]) // padded rows fill several chunks
-			until := []int64{engine.AtLast, event.Forever, int64(rows[len(rows)/2].time) * 1e6, engine.AtLast}[seed%4]
-			want, wantResult := run(t, program, Job{Inputs: []*Input{file(text(rows))}, Until: until})
-			for variant := range 4 {
-				job := vary(rng, rows)
-				job.Until = until
-				got, result := run(t, program, job)
-				if !bytes.Equal(got.out, want.out) || len(want.out) == 0 || len(result.Failures) > 0 {
-					t.Fatalf("seed %d, variant %d: %d bytes of detections, want %d; failures: %v", seed, variant, len(got.out), len(want.out), result.Failures)
-				}
-				result.Bytes = wantResult.Bytes
-				if stoppedEarly := job.Live() && job.last() != event.Forever; result.Counts != wantResult.Counts && !stoppedEarly {
-					t.Fatalf("seed %d, variant %d: counted %+v, want %+v", seed, variant, result.Counts, wantResult.Counts)
-				}
+	program := compile(t, rules)
+	for seed := range uint64(12) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		rows := randomRows(rng, 1+rng.IntN(1200), []int{0, 0, 1000}[seed%3]) // padded rows fill several chunks
+		until := []int64{engine.AtLast, event.Forever, int64(rows[len(rows)/2].time) * 1e6, engine.AtLast}[seed%4]
+		want, wantResult := run(t, program, Job{Inputs: []*Input{file(text(rows))}, Until: until})
+		for variant := range 4 {
+			job := vary(rng, rows)
+			job.Until = until
+			got, result := run(t, program, job)
+			if !bytes.Equal(got.out, want.out) || len(want.out) == 0 || len(got.failures) > 0 {
+				t.Fatalf("seed %d, variant %d: %d bytes of detections, want %d; failures: %v", seed, variant, len(got.out), len(want.out), got.failures)
+			}
+			result.Bytes = wantResult.Bytes
+			if stoppedEarly := job.Live() && job.last() != event.Forever; result.Counts != wantResult.Counts && !stoppedEarly {
+				t.Fatalf("seed %d, variant %d: counted %+v, want %+v", seed, variant, result.Counts, wantResult.Counts)
 			}
 		}
 	}
@@ -265,8 +273,8 @@ func TestAnInputThatBreaksLosesNeitherItsStartNorTheOthers(t *testing.T) {
 		return io.NopCloser(io.MultiReader(strings.NewReader(`{"ts":1,"id":"before"}`+"\n"), iotest.ErrReader(errBroken))), nil
 	}}
 	missing := &Input{Name: "m", Open: func() (io.ReadCloser, error) { return nil, os.ErrNotExist }}
-	r, result := run(t, program, Job{Inputs: []*Input{broken, missing, file(`{"ts":2,"id":"other"}`)}, Until: event.Forever})
-	if all := errors.Join(result.Failures...); !errors.Is(all, errBroken) || !errors.Is(all, os.ErrNotExist) {
+	r, _ := run(t, program, Job{Inputs: []*Input{broken, missing, file(`{"ts":2,"id":"other"}`)}, Until: event.Forever})
+	if all := errors.Join(r.failures...); !errors.Is(all, errBroken) || !errors.Is(all, os.ErrNotExist) {
 		t.Errorf("the failures are %v", all)
 	}
 	if got := string(r.out); strings.Count(got, `"D"`) != 2 || strings.Contains(got, "Last") {

@@ -77,9 +77,6 @@ func (w *Writer) drain() {
 	w.buf = w.buf[:0]
 }
 
-// Err returns the first error so far.
-func (w *Writer) Err() error { return w.err }
-
 // Flush writes what is buffered.
 func (w *Writer) Flush() error {
 	w.drain()
