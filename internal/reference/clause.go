@@ -55,6 +55,9 @@ func (r *rule) passed(at row, due event.Instant) bool {
 
 // apply returns what one clause makes of a row.
 func (r *rule) apply(c check.Clause, at row) []row {
+	if r.skipsTick(spanOf(c), at) {
+		return nil
+	}
 	keep, s := true, at.scope
 	switch c := c.(type) {
 	case *check.Where:

@@ -25,13 +25,13 @@ type filling struct {
 
 func newComposition(r *rule, on *check.On) *composition {
 	c := &composition{rule: r, on: on, ticks: map[*check.Operand][]*event.Event{}, used: map[filling]bool{}, choice: choiceClauses(r.Rule)}
-	for _, o := range on.Operands() {
+	for i, o := range on.Operands() {
 		if o.Clock == nil {
 			continue
 		}
 		for t := o.Clock.Next(r.w.first); t <= r.w.last; t = o.Clock.Next(t) {
 			at := event.ClosingOf(t)
-			c.ticks[o] = append(c.ticks[o], &event.Event{Position: event.Position{End: at}, Start: at, Type: event.NoType})
+			c.ticks[o] = append(c.ticks[o], &event.Event{Position: event.Position{End: at, Ord: uint32(i)}, Start: at, Type: event.NoType})
 			r.w.spend(1)
 			r.w.visit(at)
 		}
@@ -159,9 +159,6 @@ func (c *composition) bind(way []filling) *match {
 		if c.Slots[o.Slot].Name != "" {
 			m.named = append(m.named, s.frame.Events[o.Slot])
 		}
-	}
-	if slices.ContainsFunc(way, func(f filling) bool { return f.operand.Clock != nil }) && c.looksBeforeInput(m) {
-		return nil
 	}
 	return m
 }

@@ -49,7 +49,7 @@ func (m *machine) read(s *stay) {
 		for start := s.from; h.Pattern != nil && start < len(s.events) && (start == s.from || !h.Anchored); start++ {
 			if b.try(h.Pattern, path{scope: s.scope, next: start}, func(run path) bool {
 				if run.next == len(s.events) {
-					m.fire(s, h, match{scope: run.scope, age: run.own[:1]})
+					m.fire(s, h, match{scope: run.scope, age: run.own[:1], key: s.scope.keyText(m.Keys)})
 				}
 				return run.next == len(s.events)
 			}) {

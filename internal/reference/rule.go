@@ -21,6 +21,8 @@ type match struct {
 	age []*event.Event
 	// named has the event or nil of each named operand of an `on` head.
 	named []*event.Event
+	// key is the text of a pattern's key, for those that begin with one event.
+	key []string
 	// output is an index into the rule's; timer marks a machine's `after`.
 	output int
 	timer  bool
@@ -105,7 +107,8 @@ func oldestFirst(a, b *match) int {
 	if a.timer != b.timer {
 		return falseFirst(a.timer, b.timer)
 	}
-	return cmp.Or(slices.CompareFunc(a.age, b.age, byPosition), slices.CompareFunc(a.named, b.named, nullLast(byPosition)))
+	return cmp.Or(slices.CompareFunc(a.age, b.age, byPosition), slices.CompareFunc(a.named, b.named, nullLast(byPosition)),
+		slices.Compare(a.key, b.key))
 }
 
 func falseFirst(a, b bool) int {

@@ -92,6 +92,13 @@ func (s *scope) admits(keys []int, o *check.Operand, e *event.Event) bool {
 	return s.holds(o.Cond)
 }
 
+func (s *scope) keyText(keys []int) (texts []string) {
+	for _, slot := range keys {
+		texts = append(texts, string(event.AppendText(nil, s.frame.Values[slot])))
+	}
+	return texts
+}
+
 // identity returns text that is the same for equal values.
 func identity(values ...event.Value) string {
 	return string(event.AppendKey(nil, event.OfList(values)))

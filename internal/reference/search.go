@@ -55,7 +55,7 @@ func (s *search) settle(p *progress) (matches []*match) {
 		switch {
 		case found != nil:
 			start, _ := extent(found.own)
-			matches = append(matches, &match{scope: found.scope, start: start, end: s.w.now, own: found.own, age: found.own[:1]})
+			matches = append(matches, &match{scope: found.scope, start: start, end: s.w.now, own: found.own, age: p.events[p.start:][:1], key: p.scope.keyText(s.Keys)})
 			p.start = max(p.start+1, s.resume(p, *found))
 		case over:
 			return matches

@@ -88,10 +88,9 @@ func lookBack(c *check.Latest, m *match) stretch {
 	return stretch{from: event.ClosingOf(event.Shift(m.end.Time, -c.For)), to: m.end}
 }
 
-// looksBeforeInput reports whether a span of m begins before the first timestamp.
-func (r *rule) looksBeforeInput(m *match) bool {
-	return slices.ContainsFunc(r.Clauses, func(c check.Clause) bool {
-		span := spanOf(c)
-		return span != nil && span.Kind != check.Until && r.resolve(span, row{match: m}).from.Time < r.w.first
-	})
+// skipsTick reports whether a match holds a tick, and a span of it begins before
+// the first timestamp.
+func (r *rule) skipsTick(span *check.Span, at row) bool {
+	return span != nil && r.resolve(span, at).from.Time < r.w.first &&
+		slices.ContainsFunc(at.match.own, func(e *event.Event) bool { return e.Type == event.NoType })
 }

@@ -1,9 +1,6 @@
 package random
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 func (r *rule) clauses() string {
 	text := ""
@@ -29,6 +26,10 @@ func (r *rule) clause() string {
 		return r.latest()
 	case "let":
 		name := r.newName("v")
+		if len(r.events) > 1 && r.chance(30) {
+			return fmt.Sprintf("let %s = start(%s) - end(%s)  where %[1]s %[4]s %[5]s",
+				name, r.events[1].name, r.events[0].name, r.comparison(), r.seconds(0, 3))
+		}
 		defer r.bindInt(name)
 		return "let " + name + " = " + r.anyInt() + r.pick("", " + 1", " % 2", " - "+r.anyInt())
 	case "each":
@@ -54,7 +55,7 @@ func (r *rule) latest() string {
 	defer r.bindEvent(o)
 	if r.chance(50) {
 		r.use("latest for")
-		return fmt.Sprintf("latest %s: %s%s%s for %s", o.name, o.typ, r.conditions(o.typ, 60, r.joinCondition), r.keyed(true), r.seconds(1, 5))
+		return fmt.Sprintf("latest %s: %s%s%s for %s", o.name, o.typ, r.conditions(o.typ, 60, r.namedCondition(o.name)), r.keyed(true), r.seconds(1, 5))
 	}
 	condition := func() string { return r.pick(r.ownCondition(), r.equality()) }
 	return fmt.Sprintf("latest %s: %s%s%s", o.name, o.typ, r.conditions(o.typ, 60, condition), r.keyed(true))
@@ -102,7 +103,7 @@ func (r *rule) span() string {
 		return "between " + r.anchors[first] + " and " + r.pick(r.anchors[first+1:]...)
 	case "from to":
 		from := r.pick(r.anchors...)
-		return "from " + r.edge(from, -4, 1) + " to " + r.edge(r.pick(from, r.pick(r.anchors...)), -1, 4)
+		return "from " + r.edge(from, -4, r.IntN(2)) + " to " + r.edge(r.pick(from, r.pick(r.anchors...)), -r.IntN(2), 4)
 	default:
 		return "for " + length
 	}
@@ -124,7 +125,7 @@ func (r *rule) deadline() string {
 	for _, name := range r.inputEvents() {
 		options = append(options, name+".due", name+".due")
 	}
-	for _, name := range slices.Clone(r.anchors) {
+	for _, name := range r.anchors {
 		options = append(options, "end("+name+") + "+r.anyInt()+" * 1s")
 	}
 	return r.pick(options...)

@@ -18,11 +18,10 @@ func (r *rule) composition() string {
 	text := line("on %s", head) + r.by()
 	if len(r.anchors) == 2 && size == 2 && r.chance(10) {
 		r.use("derived bound")
-		text += line("where %s(%s) - start(%s) in %s..%s",
-			"start", r.anchors[1], r.anchors[0], r.seconds(-3, 0), r.seconds(1, 4))
+		text += line("where start(%s) - start(%s) in %s..%s", r.anchors[1], r.anchors[0], r.seconds(-3, 0), r.seconds(1, 4))
 		text += line("where duration(%s) <= 3s and duration(%s) <= 3s", r.anchors[0], r.anchors[1])
 		text += optionalLine("within 9s")
-	} else if size > 1 || r.chance(10) {
+	} else if size > 1 || r.chance(50) {
 		text += r.within(3)
 	}
 	if r.use("consume "+policy) != "consume all" {
@@ -55,6 +54,10 @@ func (r *rule) withClock(size int) string {
 		return clock
 	}
 	op := r.pick(" then ", " and ")
+	if r.chance(10) {
+		r.use("two clocks")
+		clock = "(clock every " + r.seconds(2, 4) + r.pick(" then ", " and ") + clock + ")"
+	}
 	if r.chance(50) {
 		bind()
 		return clock + op + r.part(size-1, true, true)
@@ -84,19 +87,19 @@ func (r *rule) part(size int, certain, givesKey bool) string {
 		left -= take
 	}
 	if op == "any of" {
-		return fmt.Sprintf("any %d of (%s)", r.between(1, len(parts)), strings.Join(parts, ", "))
+		return fmt.Sprintf("any %d of (%s)", r.between(1, len(parts)), "("+strings.Join(parts, "), (")+")")
 	}
 	return "(" + strings.Join(parts, " "+op+" ") + ")"
 }
 
 func (r *rule) operand(certain, givesKey bool) string {
 	typ := r.anyType()
-	text := typ + r.conditions(typ, 45, r.joinCondition)
 	if r.chance(10) {
 		r.use("unnamed operand")
-		return text
+		return typ + r.conditions(typ, 45, r.joinCondition)
 	}
 	o := operand{r.newName("e"), typ}
+	text := typ + r.conditions(typ, 45, r.namedCondition(o.name))
 	r.bindHead(o, certain)
 	return o.name + ": " + text + r.keyed(!givesKey)
 }
@@ -133,17 +136,22 @@ func (r *rule) cumulative() string {
 			r.bindGroup(o)
 		}
 	}
-	return text + line("emit %s", r.fields())
+	return text + r.ending()
+}
+
+// echo closes a cycle that has a `then` elsewhere.
+func (r *rule) echo(name string) string {
+	r.keys = nil
+	r.bindHead(operand{"p", name}, true)
+	return line("on p: %s", name) + r.ending()
 }
 
 func (r *rule) recursion(name string) string {
 	r.use("recursion")
+	r.keys = slices.DeleteFunc(r.keys, func(key string) bool { return key == "v" })
 	first := "p: " + name + r.conditions(name, 40, r.ownCondition)
 	r.bindHead(operand{"p", name}, true)
-	typ := r.pick(inputs...)
-	next := "e: " + typ + r.conditions(typ, 80, r.joinCondition)
-	r.bindHead(operand{"e", typ}, true)
-	text := line("on %s then %s", first, next) + r.by() + line("within %s", r.seconds(1, 5))
+	text := line("on %s then %s", first, r.part(r.between(1, 2), true, false)) + r.by() + line("within %s", r.seconds(1, 5))
 	if r.chance(60) {
 		text += optionalLine("consume %s", r.pick("recent", "chronicle", "continuous", "disjoint"))
 	}

@@ -49,17 +49,27 @@ func (r *rule) joinCondition() string {
 	case r.chance(20):
 		return "(" + r.equality() + " or " + r.ownCondition() + ")"
 	case r.chance(20):
-		return r.pick("n + 1 == ", "f == ", "f > ") + r.anyInt()
+		return r.pick("n + 1 == ", "f == ", "f > ", "v == ", "v <= ") + r.anyInt()
 	}
 	return "n " + r.comparison() + " " + r.anyInt()
+}
+
+// namedCondition may also compare the times of the named event with another's.
+func (r *rule) namedCondition(name string) func() string {
+	return func() string {
+		if len(r.events) > 0 && r.chance(10) {
+			return r.timeCondition(name, r.events[r.IntN(len(r.events))].name)
+		}
+		return r.joinCondition()
+	}
 }
 
 // conditions returns what follows an operand's type: none, one or two of a kind.
 func (r *rule) conditions(typ string, percent int, condition func() string) string {
 	one := func() string {
 		text := condition()
-		if text[0] == 'f' && !slices.Contains(inputs, typ) {
-			return "n" + text[1:] // only inputs have f
+		if (text[:2] == "f " || text[:2] == "v ") && !slices.Contains(inputs, typ) {
+			return "n" + text[1:] // only inputs have f and v
 		}
 		return text
 	}
@@ -94,7 +104,10 @@ func (r *rule) timeCondition(a, b string) string {
 	of := func(name string) string { return r.pick("start", "end") + "(" + name + ")" }
 	switch r.use(r.pick("Allen", "distance", "distance")) {
 	case "Allen":
-		return a + " " + r.pick("before", "before", "after", "after", "meets", "met_by", "overlaps", "overlapped_by", "starts",
+		if r.chance(60) { // most relations cannot hold between points
+			return a + r.pick(" before ", " after ", " coincides ") + b
+		}
+		return a + " " + r.pick("before", "after", "meets", "met_by", "overlaps", "overlapped_by", "starts",
 			"started_by", "during", "contains", "finishes", "finished_by", "coincides") + " " + b
 	default:
 		return r.pick(

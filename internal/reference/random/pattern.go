@@ -50,7 +50,7 @@ func (p *pattern) whole() string {
 		} else {
 			steps[i] = optional("%s", p.part(2, false, true))
 		}
-		if i > sure && p.gaps && p.chance(25) {
+		if p.gaps && p.chance(min(5+20*i, 25)) {
 			steps[i] = optional("%s %s", p.use("..."), steps[i])
 		}
 	}
@@ -82,6 +82,10 @@ func (p *pattern) part(depth int, repeated, certain bool) string {
 func (p *pattern) step(typ, quantifier string, repeated, certain bool) string {
 	o := operand{p.newName("s"), typ}
 	isGroup, named := repeated || quantifier != "", p.chance(85)
+	if named && len(p.groups) > 0 && p.groups[0].typ == typ && p.chance(20) {
+		p.use("name used twice")
+		o, isGroup = p.groups[0], true
+	}
 	text := typ + p.conditions(typ, 55, func() string {
 		switch {
 		case p.chance(20):
@@ -89,6 +93,9 @@ func (p *pattern) step(typ, quantifier string, repeated, certain bool) string {
 		case isGroup && named && p.chance(20):
 			p.use("running aggregate")
 			return fmt.Sprintf("%s %s %d", p.intAggregate(o.name), p.pick("<=", "<=", ">="), p.between(1, 4))
+		}
+		if named && !isGroup {
+			return p.pick(p.ownCondition(), p.namedCondition(o.name)())
 		}
 		return p.pick(p.ownCondition(), p.joinCondition())
 	}) + p.keyed[typ]

@@ -13,9 +13,11 @@ import (
 // A rule is the one being written, and the names in its reach.
 type rule struct {
 	*generator
-	keys   []string
-	events []operand // single events
-	groups []operand
+	keys []string
+	// otherKey is the field that may stand for the key v, which is of type any.
+	otherKey string
+	events   []operand // single events
+	groups   []operand
 	// anchors has the head's operands that are never null, in source order.
 	anchors []string
 	// ints, texts and nodes have expressions of those types. Nodes are paths.
@@ -33,7 +35,7 @@ func (g *generator) program() string {
 	g.intervals = map[string]bool{"B": g.chance(15), "C": g.chance(50)}
 	text := "prefix ex: <" + namespace + ">\n"
 	for _, name := range inputs {
-		text += "event " + name + " { k: string  j: string  n: int  f: float  l: [int]  due: time  node: iri"
+		text += "event " + name + " { k: string  j: string  n: int  f: float  v: any  l: [int]  due: time  node: iri"
 		if g.intervals[name] {
 			text += "  from began to ended"
 		}
@@ -72,14 +74,18 @@ func (g *generator) definition(name string, last bool) string {
 		text += write((*rule).body)
 	case g.chance(8):
 		text += write(func(r *rule) string { return r.recursion(name) })
+	case g.chance(4):
+		g.use("cycle of two")
+		text += write(func(r *rule) string { return r.recursion(name + "Echo") })
+		text += "detect " + name + "Echo {\n" + g.newRule().echo(name) + "}\n"
 	}
 	return text
 }
 
 func (g *generator) newRule() *rule {
-	r := &rule{generator: g}
+	r := &rule{generator: g, otherKey: g.pick("n", "k", "f")}
 	if g.chance(55) {
-		r.keys = strings.Split(g.pick("k", "k", "k", "k", "n", "k, j"), ", ")
+		r.keys = strings.Split(g.pick("k", "k", "k", "k", "k", "n", "k, j", "k, j", "v"), ", ")
 	}
 	return r
 }
@@ -104,9 +110,10 @@ func (r *rule) by() string {
 		return ""
 	}
 	for _, key := range r.keys {
-		if key == "n" {
+		switch key {
+		case "n":
 			r.ints = append(r.ints, key)
-		} else {
+		case "k", "j":
 			r.texts = append(r.texts, key)
 		}
 	}
@@ -120,6 +127,10 @@ func (r *rule) newName(prefix string) string {
 }
 
 func (r *rule) anyType() string {
+	if slices.Contains(r.keys, "v") {
+		r.use("key of any type")
+		return r.pick(inputs...)
+	}
 	typ := r.pick(r.types...)
 	if !slices.Contains(inputs, typ) {
 		r.use("chain")
@@ -136,6 +147,8 @@ func (r *rule) keyed(mayBeNone bool) string {
 		return " " + r.use("keyed none")
 	case r.keys[0] == "n":
 		return ""
+	case r.keys[0] == "v":
+		return " keyed " + r.otherKey
 	}
 	return " " + r.use("keyed") + " " + strings.Join([]string{"j", "k"}[:len(r.keys)], ", ")
 }

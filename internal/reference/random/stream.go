@@ -29,7 +29,7 @@ func (g *generator) messages() []message {
 	gaps := []int64{0, 0, 0, 0, second / 2, second, second, second, second, 2 * second, 3 * second, 8 * second}
 	now := int64(g.between(-1, 4)) * second
 	keys := g.between(1, 3)
-	messages := make([]message, g.between(4, 28))
+	messages := make([]message, []int{g.between(4, 28), g.between(20, 60)}[g.IntN(8)/7])
 	for i := range messages {
 		now += gaps[g.IntN(len(gaps))]
 		m := message{start: now, end: now, fields: g.record(keys, now)}
@@ -58,6 +58,7 @@ func (g *generator) record(keys int, now int64) record {
 	r := record{
 		"k": event.OfString(key()), "j": event.OfString(key()), "n": small(),
 		"f":    event.OfFloat(float64(g.between(-4, 8)) / 2),
+		"v":    []event.Value{small(), event.OfFloat(float64(g.IntN(3))), event.OfString(key()), event.OfInt(1)}[g.IntN(4)],
 		"l":    event.OfList([]event.Value{small(), small(), small()}[:g.IntN(4)]),
 		"due":  event.OfTime(now + int64(g.between(-1, 5))*second),
 		"node": event.OfIRI(namespace + g.pick(nodes...)),
