@@ -24,9 +24,8 @@ func (h *head) Export(yield func(state.Item)) {
 			yield(state.Item{Part: backlogPart, At: line.event.Position, Data: h.ofEvent(line.event)})
 		}
 	}
-	entries := sortByKey(slices.Collect(h.keys.All()))
-	slices.SortStableFunc(entries, func(a, b *entry) int { return a.Value.first.Compare(b.Value.first) })
-	for _, en := range entries {
+	byFirstEvent := func(a, b *entry) int { return a.Value.first.Compare(b.Value.first) }
+	for _, en := range slices.SortedFunc(h.keys.All(), byFirstEvent) {
 		h.bindKey(en)
 		yield(state.Item{Part: keyPart, At: en.Value.first, Key: event.CloneAll(h.key), Data: h.ofSearch(&en.Value)})
 	}

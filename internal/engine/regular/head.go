@@ -171,8 +171,14 @@ func (h *head) park(en *entry) {
 	s := &en.Value
 	if s.front == nil && !h.keepsKeys && s.state == 0 && !h.backlog.reaches(s.used) {
 		h.keys.Delete(en)
-		return
+	} else if s.timeout != event.Forever || h.within != event.Forever {
+		h.arm(en)
 	}
+}
+
+// arm sets a timer for the key's `after` or its oldest attempt, unless one comes sooner.
+func (h *head) arm(en *entry) {
+	s := &en.Value
 	due := s.timeout
 	if h.within != event.Forever && s.front != nil {
 		due = h.deadline(s.front, h.ended)
@@ -206,9 +212,6 @@ func (h *head) Wake(now event.Instant) {
 			s.timer.set = false
 			h.due = append(h.due, en)
 		}
-	}
-	if h.backlog != nil {
-		sortByKey(h.due)
 	}
 	for _, en := range h.due {
 		if !en.Live() {

@@ -24,7 +24,7 @@ func (h *head) Import(item state.Item) error {
 		copy(h.key, item.Key)
 		en := h.addKey(item.At)
 		if in.toSearch(&en.Value, item.Data); !in.misfit {
-			h.park(en)
+			h.arm(en)
 		}
 	default:
 		in.misfit = true

@@ -51,7 +51,7 @@ func (h *head) broadcast(e *event.Event) {
 	if h.backlog != nil {
 		h.addToBacklog(kept.retain())
 	}
-	for _, en := range sortByKey(slices.Collect(h.keys.All())) {
+	for _, en := range slices.Collect(h.keys.All()) {
 		h.bindKey(en)
 		h.beginStored(kept, en.Value.prev)
 		h.feed(en)
@@ -85,15 +85,4 @@ func (h *head) replayBacklog(s *search) {
 		h.beginStored(line.event, s.prev)
 		h.advance(s)
 	}
-}
-
-// sortByKey orders keys whose matches may begin with the same event, and so
-// have the same rank.
-func sortByKey(entries []*entry) []*entry {
-	var left, right []event.Value
-	slices.SortFunc(entries, func(a, b *entry) int {
-		left, right = a.AppendKey(left[:0]), b.AppendKey(right[:0])
-		return slices.CompareFunc(left, right, event.Compare)
-	})
-	return entries
 }
