@@ -27,6 +27,7 @@ func (h *head) Export(yield func(state.Item)) {
 	byFirstEvent := func(a, b *entry) int { return a.Value.first.Compare(b.Value.first) }
 	for _, en := range slices.SortedFunc(h.keys.All(), byFirstEvent) {
 		h.bindKey(en)
+		h.replay(&en.Value, en.Value.count)
 		yield(state.Item{Part: keyPart, At: en.Value.first, Key: event.CloneAll(h.key), Data: h.ofSearch(&en.Value)})
 	}
 }

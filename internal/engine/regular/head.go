@@ -11,6 +11,8 @@
 // `within`, and in a machine, threads also merge across attempts: if their one
 // future succeeds, the earlier match covers the later start. Otherwise the later
 // attempt may still get its turn, and is set aside instead (follow.go).
+//
+// Simple patterns put off all of this until a match is in sight (skim.go).
 package regular
 
 import (
@@ -36,6 +38,7 @@ type head struct {
 	// skipName is the index of the name in `skip to last`.
 	skipName int
 
+	shapes   *shapes // nil if keys cannot skim
 	attempts pool[attempt]
 	// lineups numbers the lists of futures that attempts have after the event at
 	// hand, and leaders has the first attempt with each.
@@ -80,7 +83,9 @@ func New(rule *check.Rule, a *automaton.Automaton, tracksOwn bool, host *clause.
 		h.skipName = h.nameOf(h.match.SkipSlot)
 	}
 	keyless := h.findSources()
-	if keyless && h.match != nil {
+	if !keyless {
+		h.shapes = newShapes(a)
+	} else if h.match != nil {
 		h.backlog = newBacklog(a)
 	}
 	h.keepsKeys = prev >= 0 || h.machine != nil && (keyless || remembersEntry(a))
@@ -169,7 +174,7 @@ func (h *head) feed(en *entry) {
 // park frees a key that has nothing to remember, or sees that it is woken in time.
 func (h *head) park(en *entry) {
 	s := &en.Value
-	if s.front == nil && !h.keepsKeys && s.state == 0 && !h.backlog.reaches(s.used) {
+	if !h.keepsKeys && s.front == nil && s.skimmed.shape == nil && s.state == 0 && !h.backlog.reaches(s.used) {
 		h.keys.Delete(en)
 	} else if s.timeout != event.Forever || h.within != event.Forever {
 		h.arm(en)
@@ -221,6 +226,7 @@ func (h *head) Wake(now event.Instant) {
 		if h.machine != nil {
 			h.timeOut(&en.Value, passed)
 		} else {
+			h.forget(&en.Value.skimmed) // a key that skims is woken only by the end of the input
 			h.decide(&en.Value, passed, h.ended)
 			h.sweep(&en.Value)
 		}
@@ -263,6 +269,9 @@ func (h *head) eachEvent(visit func(*stored)) {
 	for en := range h.keys.All() {
 		for _, line := range en.Value.lines.all() {
 			visit(line.event)
+		}
+		for e := en.Value.skimmed.oldest; e != nil; e = e.next {
+			visit(e)
 		}
 	}
 }

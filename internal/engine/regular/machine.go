@@ -22,6 +22,7 @@ func (h *head) enter(s *search, state int) {
 	for s.front != nil {
 		h.retire(s, s.front)
 	}
+	h.forget(&s.skimmed)
 	s.state, s.begun, s.timeout = state, false, event.Forever
 	after, time := h.Entries[state].After, h.host.Time
 	if after == nil {

@@ -14,25 +14,25 @@ var limit = load{threads: 100_000, held: 1_000_000}
 
 // A search is the state of one key.
 type search struct {
+	skimmed skimmed
+	prev    *stored
+	count   int64 // of the events read
 	// The undecided attempts, oldest first.
 	front, back *attempt
+	// For a machine: its state, whether it has read an event since entering it,
+	// and when its `after` fires, or event.Forever.
+	state   int
+	begun   bool
+	timeout int64
 	// running has the attempts that read events as they come, oldest first.
 	running []*attempt
 	load    load
-	prev    *stored
-	count   int64 // of the events read
 
 	// For followers: the events that they have yet to read, the latest start among
 	// them, and the number of an event before which none that joined is trusted.
 	lines       lines
 	latestStart int64
 	doubt       int64
-
-	// For a machine: its state, whether it has read an event since entering it,
-	// and when its `after` fires, or event.Forever.
-	state   int
-	begun   bool
-	timeout int64
 
 	// first is the key's first event. used is the last that was its own or ended a
 	// match, which only a backlog needs.
@@ -92,20 +92,24 @@ func (s *search) weigh(a *attempt) {
 
 // advance reads the event at hand, and proposes the matches that it decides.
 func (h *head) advance(s *search) {
-	s.count++
-	h.number = s.count
-	if h.Overlaps {
+	if s.count++; h.shapes != nil && s.front == nil && h.skim(s) {
+		h.finish(s)
+		return
+	}
+	if h.number = s.count; h.Overlaps {
 		h.prepareFollowers(s)
 	}
-	h.open(s)
+	start := h.Entries[s.state].Later
+	if !s.begun {
+		start, s.begun = h.Entries[s.state].First, true
+	}
+	h.open(s, start)
 	winner, handler := h.stepAll(s)
-	if h.prevSlot >= 0 {
-		prev := s.prev
-		s.prev = h.keep()
-		h.releaseEvent(prev)
+	if h.shapes != nil && winner == nil && start == h.Entries[s.state].Later {
+		h.resumeSkimming(s)
 	}
 	passed := event.Shift(h.event.End.Time, -1)
-	h.end()
+	h.finish(s)
 	if winner != nil {
 		h.fire(s, winner, h.Handlers[handler])
 	}
@@ -117,12 +121,18 @@ func (h *head) advance(s *search) {
 	h.sweep(s)
 }
 
-// open begins an attempt at the event at hand, if one can.
-func (h *head) open(s *search) {
-	start := h.Entries[s.state].Later
-	if !s.begun {
-		start, s.begun = h.Entries[s.state].First, true
+// finish makes the event at hand the key's previous one.
+func (h *head) finish(s *search) {
+	if h.prevSlot >= 0 {
+		prev := s.prev
+		s.prev = h.keep()
+		h.releaseEvent(prev)
 	}
+	h.end()
+}
+
+// open begins an attempt at the event at hand, if one can.
+func (h *head) open(s *search, start int32) {
 	if !h.mayLeave(start) {
 		return
 	}

@@ -47,9 +47,15 @@ func (p *pool[T]) put(x *T) {
 // A stored event owns its values.
 type stored struct {
 	event.Event
-	refs   int
-	text   []byte
-	nested *event.Arena // for lists and records
+	refs int
+	// While its key skims: the event after it, and the steps that it passed.
+	next   *stored
+	passed uint64
+
+	// A small event needs no memory but this, which spares the cache.
+	fewFields [2]event.Value
+	shortText [16]byte
+	spill     *event.Arena // for what does not fit
 }
 
 func (s *stored) retain() *stored {
@@ -136,23 +142,27 @@ func (s *store) nameOf(slot int) int {
 func (s *store) copyEvent(e *event.Event) *stored {
 	c := s.events.get()
 	c.refs, c.Position, c.Start, c.Type = 1, e.Position, e.Start, e.Type
-	c.Fields, c.text = append(c.Fields[:0], e.Fields...), c.text[:0]
-	if c.nested != nil {
-		c.nested.Reset()
+	if c.Fields == nil {
+		c.Fields = c.fewFields[:0]
 	}
-	for i, v := range c.Fields {
+	c.Fields = c.Fields[:0]
+	if c.spill != nil {
+		c.spill.Reset()
+	}
+	room := c.shortText[:]
+	for _, v := range e.Fields {
 		switch kind := v.Kind(); {
-		case kind == event.String:
-			// If text grows, the values before this one keep the old block.
-			from := len(c.text)
-			c.text = append(c.text, v.Text()...)
-			c.Fields[i] = event.OfBytes(c.text[from:])
-		case kind > event.String:
-			if c.nested == nil {
-				c.nested = new(event.Arena)
+		case kind < event.String:
+		case kind == event.String && len(v.Text()) <= len(room):
+			n := copy(room, v.Text())
+			v, room = event.OfBytes(room[:n]), room[n:]
+		default:
+			if c.spill == nil {
+				c.spill = new(event.Arena)
 			}
-			c.Fields[i] = c.nested.Own(v)
+			v = c.spill.Own(v)
 		}
+		c.Fields = append(c.Fields, v)
 	}
 	return c
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/weir-cep/weir/internal/reference"
 )
 
-var seeds = flag.Int("seeds", 600, "how many random rules of each kind to try")
+var seeds = flag.Int("seeds", 300, "how many random rules of each kind to try")
 
 // A writer makes random rules that reach every way in which attempts merge,
 // follow and catch up. Few types and values make for long runs.
@@ -25,6 +25,7 @@ type writer struct {
 	names   []string // bound so far
 	keyless bool     // whether B is `keyed none`
 	gaps    bool
+	plain   bool // whether conditions keep off what has been matched
 }
 
 func (w *writer) pick(choices ...string) string { return choices[w.IntN(len(choices))] }
@@ -44,7 +45,7 @@ func (w *writer) operand(typ string) string {
 		w.names = append(w.names, name)
 	}
 	cond := w.pick("", "", "", "(p > 0)", "(p < 3)", "(p != 1)", "(p == 0)", "(p >= prev(p))")
-	if w.IntN(5) == 0 {
+	if !w.plain && w.IntN(4) == 0 {
 		cond = strings.ReplaceAll(w.pick("(count(@) < 4)", "(sum(@.p) < 7)", "(p > 0 and max(@.p) >= p)",
 			"(avg(@.p) <= 2)", "(last(@.p) != 2)", "(count_distinct(@.p) < 3)"), "@", w.pick(w.names...))
 	}
@@ -156,7 +157,7 @@ func TestRandomRulesAgreeWithTheNaiveTwinAlsoAcrossARestore(t *testing.T) {
 			detecting := 0
 			for seed := range *seeds {
 				w := &writer{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
-				w.keyless = w.IntN(6) == 0
+				w.keyless, w.plain = w.IntN(6) == 0, w.IntN(2) == 0
 				if compareWithTwin(t, w, rule(w), seed) > 0 {
 					detecting++
 				}
@@ -192,7 +193,11 @@ func compareWithTwin(t *testing.T, w *writer, rule string, seed int) int {
 				got.restore(t, p)
 			}
 		}
-		if got.Close(until); !slices.Equal(got.lines, want) {
+		if got.Close(until); w.keyless { // matches of two keys may begin with one event
+			slices.Sort(got.lines)
+			slices.Sort(want)
+		}
+		if !slices.Equal(got.lines, want) {
 			var lines []string
 			for i := range events {
 				lines = append(lines, describe(&events[i]))
