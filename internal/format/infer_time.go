@@ -99,6 +99,9 @@ func bestTime(record *shape, messages, depth int) (best []*shape) {
 	return best
 }
 
+// windows1970 is the start of 1970 as a FILETIME.
+const windows1970 int64 = 116444736000000000
+
 func (s *sample) timeAt(path []*shape) timing {
 	t, last := timing{clause: "at " + pathOf(path...)}, path[len(path)-1]
 	if len(path) == 1 {
@@ -109,8 +112,8 @@ func (s *sample) timeAt(path []*shape) timing {
 		return m != last && slices.Contains(timeNames, strings.ToLower(m.name))
 	})
 	switch {
-	case isInt && n > 1.2e17 && n < 1.5e17:
-		t.clause = fmt.Sprintf("at (%s - 116444736000000000) * 100 unit ns  # as Windows counts, in 100 ns since 1601", pathOf(path...))
+	case isInt && n >= windows1970 && n < 1.5e17:
+		t.clause = fmt.Sprintf("at (%s - %d) * 100 unit ns  # as Windows counts, in 100 ns since 1601", pathOf(path...), windows1970)
 	case isInt && len(last.example) == 8 && looksLikeDate(n*1e9):
 		t.clause += ` format "%Y%m%d"`
 	case isInt && len(last.example) == 14 && looksLikeDate(n/1e6*1e9):

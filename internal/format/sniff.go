@@ -57,7 +57,7 @@ func (s *sniffer) read(r io.Reader) (d dialect, head []byte, err error) {
 		d = s.sniff(head, err != nil || len(head) > codec.MaxRecord)
 		d.macLines = mac
 	}
-	if d.table != nil {
+	if d.table != nil && len(s.hints.Types) > 0 {
 		err = d.table.Check(s.hints.Selection)
 	}
 	return d, head, err
@@ -126,26 +126,41 @@ var layouts = map[string]logline.Layout{"text": logline.Text, "syslog": logline.
 
 // sniffLines tells logs from tables.
 func (s *sniffer) sniffLines(head []byte, enough bool) dialect {
-	if c := byMajority(head); c != nil && !s.isDelimited() {
-		return dialect{Codec: c}
+	log, fromFirst := byMajority(head)
+	if s.isDelimited() {
+		log = nil
+	} else if fromFirst {
+		return dialect{Codec: log}
 	}
-	sample := delimited.NewSample(head, s.separator())
-	var table *delimited.Table
-	if len(s.Columns) > 0 {
-		table = sample.ByColumns(s.Columns)
-	} else if table = sample.ByNames(s.hints.Selection); table == nil && (s.isDelimited() || !s.readsText) {
-		// Rows with numbered columns need no second look.
-		if table = sample.ByShape(); !enough && (table == nil || table.Header != nil || table.Check(s.hints.Selection) != nil) {
-			return dialect{}
-		}
-		if table != nil && table.Header == nil && !s.isDelimited() && s.readsLines() {
-			table = nil
-		}
-	}
-	if table == nil {
+	table, sure := s.findTable(head)
+	switch {
+	case log != nil && (table == nil || !table.Regular):
+		return dialect{Codec: log}
+	case !sure && !enough:
+		return dialect{}
+	case table == nil:
 		return dialect{Codec: logline.Text}
 	}
 	return dialect{Codec: &table.Codec, table: table}
+}
+
+// findTable returns a table or nil, and whether more lines could change that.
+func (s *sniffer) findTable(head []byte) (_ *delimited.Table, sure bool) {
+	sample := delimited.NewSample(head, s.separator())
+	if len(s.Columns) > 0 {
+		return sample.ByColumns(s.Columns), true
+	}
+	if table := sample.ByNames(s.hints.Selection); table != nil || s.readsText && !s.isDelimited() {
+		return table, true
+	}
+	table := sample.ByShape()
+	if table == nil || table.Header != nil {
+		return table, false
+	}
+	if !s.isDelimited() && s.readsLines() {
+		return nil, false
+	}
+	return table, table.Check(s.hints.Selection) == nil
 }
 
 // readsLines reports whether the rules read what plain text has.
@@ -154,10 +169,10 @@ func (s *sniffer) readsLines() bool {
 }
 
 // byMajority returns the codec of logs or JSON Lines if the first lines say so, or nil.
-func byMajority(head []byte) codec.Codec {
+// It reports whether the very first is among them, and so is no header.
+func byMajority(head []byte) (best codec.Codec, fromFirst bool) {
 	const most = 50
-	votes, lines := map[codec.Codec]int{}, 0
-	var best codec.Codec
+	votes, lines, voters := map[codec.Codec]int{}, 0, 0
 	for line := []byte(nil); len(head) > 0 && lines < most; {
 		if line, head = codec.CutLine(head); len(bytes.TrimSpace(line)) == 0 {
 			continue
@@ -171,15 +186,16 @@ func byMajority(head []byte) codec.Codec {
 		} else {
 			continue
 		}
+		voters, fromFirst = voters+1, fromFirst || lines == 1
 		if votes[vote]++; votes[vote] > votes[best] {
 			best = vote
 		}
 	}
 	// A log's other lines may be stack traces, but a table has few that look like a log's.
-	if 3*votes[best] <= lines {
-		return nil
+	if 3*voters <= lines {
+		return nil, false
 	}
-	return best
+	return best, fromFirst
 }
 
 // split returns the splitter for an input that is unpacked and at its start.

@@ -19,6 +19,8 @@ type Table struct {
 	Codec
 	Skip   int // bytes before the first row of data
 	Titles int // lines above the header that say something
+	// Regular is set if there is a header, and most rows below it fit.
+	Regular bool
 }
 
 // A row is one of the first rows of an input, split by one separator.
@@ -188,7 +190,11 @@ func (s *Sample) headedBy(separator byte, place int) *Table {
 		columns = columns[:len(columns)-1]
 	}
 	columns[0] = strings.TrimPrefix(columns[0], "# ")
-	return &Table{Codec: Codec{Separator: separator, Columns: named(columns), Header: bytes.Clone(r.text)}, Skip: r.end, Titles: place}
+	width, _ := usualWidth(s.rows[separator][place:])
+	return &Table{
+		Codec: Codec{Separator: separator, Columns: named(columns), Header: bytes.Clone(r.text)},
+		Skip:  r.end, Titles: place, Regular: width == len(r.cells),
+	}
 }
 
 func named(columns []string) []string {

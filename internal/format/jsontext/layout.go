@@ -89,25 +89,33 @@ func linewise(head []byte) bool {
 // rules read, where the document itself has neither.
 func wrapped(head []byte, hints codec.Hints) (member string) {
 	s := Scanner{arena: new(event.Arena)}
+	end := new(framer).valueEnd(head)
+	several := end > 0 && skipSpace(head, end) < len(head) // then a date is more likely their time than an export's
 	s.members(head, 0, func(name string, at int) bool {
-		if slices.Contains(hints.Times, name) || hints.Selection.Root.Child(name) != nil {
+		if slices.Contains(hints.Times, name) || hints.Selection.Root.Child(name) != nil || several && hints.Resembles(name, s.textAt(head, at)) {
 			member = ""
 			return false
 		}
 		if member == "" && at < len(head) && head[at] == '[' {
 			s.members(head, skipSpace(head, at+1), func(inner string, at int) bool {
-				v, _ := s.value(head, at, 0)
-				if hints.Selection.Root.Child(inner) != nil || hints.Resembles(inner, v.Text()) {
+				if hints.Selection.Root.Child(inner) != nil || hints.Resembles(inner, s.textAt(head, at)) {
 					member = name
 				}
 				return member == ""
 			})
-		} else if v, _ := s.value(head, at, 0); member == "" && hints.Resembles(name, v.Text()) {
-			return false
 		}
 		return true
 	})
 	return member
+}
+
+// textAt returns the string at i, if there is one.
+func (s *Scanner) textAt(data []byte, i int) string {
+	if i == len(data) || data[i] != '"' {
+		return ""
+	}
+	text, _ := s.text(data, i)
+	return codec.String(text)
 }
 
 // members calls visit with the name of each member of the object at i, if there

@@ -24,15 +24,15 @@ func cutPair(text string) (key, value, rest string, paired bool) {
 	return key, value, strings.TrimLeft(rest, " \t"), paired
 }
 
-// isLogfmt reports whether text is mostly pairs, and has two or more.
+// isLogfmt reports whether text begins with a pair, has more, and is mostly pairs.
 func isLogfmt(text string) bool {
 	pairs, words := 0, 0
 	for text != "" {
 		key, _, rest, paired := cutPair(text)
 		if text = rest; paired && !strings.ContainsAny(key, `,;"?|`) {
 			pairs++
-		} else {
-			words++
+		} else if words++; pairs == 0 {
+			return false
 		}
 	}
 	return pairs >= 2 && pairs > words

@@ -88,6 +88,9 @@ func Whole(text string) (int64, bool) {
 		}
 		mantissa = text[:at]
 	}
+	if strings.Trim(mantissa, "+-.0") == "" {
+		return 0, true
+	}
 	digits, fraction, _ := strings.Cut(mantissa, ".")
 	if fraction = strings.TrimRight(fraction, "0"); fraction != "" || exponent != 0 {
 		digits += fraction

@@ -20,7 +20,9 @@ import (
 	"github.com/weir-cep/weir/internal/format/fault"
 )
 
-type schema struct{ message protoreflect.MessageDescriptor }
+type schema struct {
+	message protoreflect.MessageDescriptor
+}
 
 // Load returns the codec for the named message of a .proto file, whose imports
 // are relative to its folder. The name may be left out if only one of the file's

@@ -240,7 +240,7 @@ func consume(data []byte, i int, tag uint64) (word uint64, payload []byte, end i
 func (s *scanner) value(f *field, wire protowire.Type, word uint64, payload []byte, depth int) (event.Value, error) {
 	switch {
 	case wire != f.wire:
-		return event.Value{}, fault.New("the message does not hold it as a %s", f.kind).Remedy("check --proto and --message")
+		return event.Value{}, fault.New("the message does not hold it as %s", f.kind).Remedy("check --proto and --message")
 	case f.layout != nil:
 		return s.message(f.layout, payload, depth+1)
 	case f.kind == protoreflect.StringKind:

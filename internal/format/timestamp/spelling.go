@@ -158,6 +158,9 @@ func (c *cursor) dayAfterMonth(w *written) bool {
 	w.day = day
 	c.oneOf("st", "nd", "rd", "th")
 	afterDay := c.at
+	if c.peek() == ':' {
+		return false
+	}
 	c.skip(",-/ ")
 	year, yearDigits := c.number(5)
 	if w.year = year; yearDigits != 4 {
