@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -63,26 +64,66 @@ func FuzzParseAndFormat(f *testing.F) {
 		f.Add(strings.ReplaceAll(line, " ", "\n"))
 		f.Add(strings.ReplaceAll(line, " ", " # c\n"))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		file, diagnostics := Parse(&Source{Text: text})
-		if diagnostics.Error() != "" {
-			return
+	f.Fuzz(func(t *testing.T, text string) { parsesAndFormats(t, text) })
+}
+
+// Changing bytes seldom leaves a program that parses. Changing tokens and the gaps between them often does.
+func TestShuffledProgramsKeepTheirTreeAndComments(t *testing.T) {
+	var decls [][]token
+	for _, source := range read(t, "testdata/*.weir") {
+		for _, decl := range mustParse(t, source.Text).Decls {
+			p := &parser{source: &Source{Text: decl.Pos().Text()}, keepTokens: true}
+			p.file()
+			decls = append(decls, p.tokens)
 		}
-		if slices.ContainsFunc(file.Decls, func(d Decl) bool { _, bad := d.(*BadDecl); return bad }) {
-			t.Fatal("a declaration is lost without an error")
+	}
+	random, parsed := rand.New(rand.NewPCG(1, 2)), 0
+	pick := func() []token { return decls[random.IntN(len(decls))] }
+	gaps := []string{"", "\n", "\n\n\t", " # c\n", "\n# d\n\n", ",\n"}
+	const rounds = 2000
+	for range rounds {
+		var text strings.Builder
+		for _, tok := range slices.Concat(pick(), pick()) {
+			if random.IntN(12) == 0 {
+				text.WriteString(gaps[random.IntN(len(gaps))])
+			} else if !tok.glued {
+				text.WriteString(" ")
+			}
+			if other := pick(); random.IntN(60) == 0 {
+				tok = other[random.IntN(len(other))]
+			}
+			text.WriteString(tok.text)
 		}
-		once, diagnostics := Format(file.Source)
-		if diagnostics != nil {
-			t.Fatal(diagnostics)
+		if parsesAndFormats(t, text.String()) {
+			parsed++
 		}
-		if got, want := dump(mustParse(t, once)), dump(file); got != want {
-			t.Fatalf("the tree changed:\n%s\n%s", want, got)
-		}
-		if !slices.Equal(comments(text), comments(once)) {
-			t.Fatalf("the comments changed:\n%s", once)
-		}
-		if twice, _ := Format(&Source{Text: once}); twice != once {
-			t.Fatalf("once:\n%s\ntwice:\n%s", once, twice)
-		}
-	})
+	}
+	if parsed < rounds/10 {
+		t.Errorf("only %d programs parsed", parsed)
+	}
+}
+
+// parsesAndFormats reports whether text parses, and if so checks its layout.
+func parsesAndFormats(t *testing.T, text string) bool {
+	file, diagnostics := Parse(&Source{Text: text})
+	if diagnostics.Error() != "" {
+		return false
+	}
+	if slices.ContainsFunc(file.Decls, func(d Decl) bool { _, bad := d.(*BadDecl); return bad }) {
+		t.Fatal("a declaration is lost without an error")
+	}
+	once, diagnostics := Format(file.Source)
+	if diagnostics != nil {
+		t.Fatalf("%v\n%s", diagnostics, text)
+	}
+	if got, want := dump(mustParse(t, once)), dump(file); got != want {
+		t.Fatalf("the tree changed:\n%s\n%s", want, got)
+	}
+	if !slices.Equal(comments(text), comments(once)) {
+		t.Fatalf("the comments changed:\n%s", once)
+	}
+	if twice, _ := Format(&Source{Text: once}); twice != once {
+		t.Fatalf("text:\n%s\nonce:\n%s\ntwice:\n%s", text, once, twice)
+	}
+	return true
 }
