@@ -56,7 +56,12 @@ func (t Term) Lang() string {
 
 // Clone returns a copy of t that borrows nothing.
 func (t Term) Clone() Term {
-	if t.Type != Resource && t.Type != XSDString {
+	switch t.Type {
+	case Resource:
+		t.Type = Resource
+	case XSDString:
+		t.Type = XSDString
+	default:
 		t.Type = strings.Clone(t.Type)
 	}
 	t.Text = strings.Clone(t.Text)

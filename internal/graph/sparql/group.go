@@ -167,30 +167,3 @@ func (p *parser) cell() Node {
 	p.Expected("an IRI, a literal or UNDEF", "give each row one value for each variable")
 	return Node{}
 }
-
-// Binds visits the nodes to which a solution of g can give a value, and the
-// constants and parameters that stand beside them in triples.
-func (g *Group) Binds(visit func(Node)) {
-	for _, e := range g.Elements {
-		switch e := e.(type) {
-		case Basic:
-			for _, t := range e {
-				visit(t.S)
-				visit(t.P)
-				visit(t.O)
-			}
-		case Union:
-			for _, branch := range e {
-				branch.Binds(visit)
-			}
-		case Optional:
-			e.Group.Binds(visit)
-		case Bind:
-			visit(Node{Kind: Variable, Index: e.Var})
-		case Values:
-			for _, v := range e.Vars {
-				visit(Node{Kind: Variable, Index: v})
-			}
-		}
-	}
-}

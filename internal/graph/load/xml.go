@@ -1,0 +1,123 @@
+package load
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/weir-cep/weir/internal/graph/rdf"
+)
+
+// xmlTokens is an XML decoder that knows entities, and gives up by panicking
+// with an *rdf.Error.
+type xmlTokens struct {
+	*xml.Decoder
+	line, column int // of the last token's start
+}
+
+func newXMLTokens(r io.Reader) *xmlTokens {
+	d := xml.NewDecoder(r)
+	d.Entity = map[string]string{}
+	d.CharsetReader = func(charset string, r io.Reader) (io.Reader, error) {
+		switch strings.ToLower(charset) {
+		case "iso-8859-1", "latin1", "us-ascii":
+			return &latin1{in: bufio.NewReader(r)}, nil
+		}
+		return nil, errors.New("convert the file to UTF-8")
+	}
+	return &xmlTokens{Decoder: d}
+}
+
+func (x *xmlTokens) fail(cause, fix string) {
+	panic(&rdf.Error{Line: x.line, Column: x.column, Cause: cause, Fix: fix})
+}
+
+func (x *xmlTokens) check(err error) {
+	if err == nil {
+		return
+	}
+	x.line, x.column = x.InputPos()
+	if syntax := new(xml.SyntaxError); errors.As(err, &syntax) {
+		x.fail("not XML: "+syntax.Msg, "")
+	}
+	x.fail(err.Error(), "")
+}
+
+// child returns the text up to the next child element and that element, or nil
+// if the parent or the document ends first.
+func (x *xmlTokens) child() (text string, _ *xml.StartElement) {
+	var all []byte
+	for {
+		x.line, x.column = x.InputPos()
+		token, err := x.Token()
+		if errors.Is(err, io.EOF) {
+			return string(all), nil
+		}
+		x.check(err)
+		switch t := token.(type) {
+		case xml.CharData:
+			all = append(all, t...)
+		case xml.Directive:
+			x.declare(t)
+		case xml.StartElement:
+			return string(all), &t
+		case xml.EndElement:
+			return string(all), nil
+		}
+	}
+}
+
+// element is child where only elements may stand.
+func (x *xmlTokens) element() *xml.StartElement {
+	text, e := x.child()
+	if strings.Trim(text, " \t\r\n\uFEFF") != "" {
+		x.fail("text stands before this tag, where RDF/XML allows only elements", `put it in a property, or give that rdf:parseType="Literal"`)
+	}
+	return e
+}
+
+var (
+	entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([\w.-]+)\s+(?:"([^"]*)"|'([^']*)')`)
+	entityReference   = regexp.MustCompile(`&[\w.-]+;`)
+)
+
+// declare learns a DOCTYPE's internal entities, which ontologies use as prefixes.
+func (x *xmlTokens) declare(doctype []byte) {
+	const longest = 4096 // or a few nested entities could fill the memory
+	for _, m := range entityDeclaration.FindAllSubmatch(doctype, -1) {
+		value := entityReference.ReplaceAllStringFunc(string(m[2])+string(m[3]), func(reference string) string {
+			if known, ok := x.Entity[strings.Trim(reference, "&;")]; ok {
+				return known
+			}
+			return reference
+		})
+		if len(value) > longest {
+			x.fail("the entity "+string(m[1])+" is longer than 4096 bytes", "write its text where it is used")
+		}
+		x.Entity[string(m[1])] = value
+	}
+}
+
+// latin1 reads ISO 8859-1 as UTF-8.
+type latin1 struct {
+	in      *bufio.Reader
+	pending bytes.Buffer
+}
+
+func (l *latin1) Read(p []byte) (int, error) {
+	for l.pending.Len()+utf8.UTFMax <= max(len(p), utf8.UTFMax) {
+		c, err := l.in.ReadByte()
+		if err != nil && l.pending.Len() == 0 {
+			return 0, err
+		} else if err != nil {
+			break
+		}
+		l.pending.WriteRune(rune(c))
+	}
+	return l.pending.Read(p)
+}

@@ -1,0 +1,187 @@
+package reason
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/graph/rdf"
+	"github.com/weir-cep/weir/internal/graph/store"
+)
+
+// A Reasoner reads a Graph for one goroutine, and notes what it reads. The
+// methods in this file read stated triples, with aliases made one.
+type Reasoner struct {
+	g *Graph
+	grammar
+	chart
+	read    []uint32
+	sources map[key]struct{} // takes the place of read while the schema is read
+	// strangers are terms that the graph lacks, numbered from store.Foreign.
+	strangers   []rdf.Term
+	strangerIDs map[rdf.Term]ID
+	scratch     []ID
+}
+
+// Reasoner returns a new reader of g.
+func (g *Graph) Reasoner() *Reasoner { return &Reasoner{g: g} }
+
+// Begin starts on a question, and ends the life of the last one's ids. The
+// graph must not change while a question is being answered.
+func (r *Reasoner) Begin() {
+	if r.schema != r.g.schema {
+		r.grammar = grammar{schema: r.g.schema, rules: map[ruleKey]*step{}}
+	}
+	if len(r.strangers) > 0 {
+		clear(r.strangerIDs)
+	}
+	r.read, r.strangers = r.read[:0], r.strangers[:0]
+}
+
+// Find returns the ID of a canonical term, which need not be the least of its
+// aliases, and whether it is that term's ID for good. A term that the graph
+// lacks is borrowed, and has an ID until the next Begin.
+func (r *Reasoner) Find(t rdf.Term) (id ID, lasting bool) {
+	if id, lasting = r.g.Store.Find(t); !lasting {
+		r.depend(termKey(t))
+	}
+	if id != 0 {
+		return id, lasting
+	}
+	if id = r.strangerIDs[t]; id == 0 {
+		if r.strangerIDs == nil {
+			r.strangerIDs = map[rdf.Term]ID{}
+		}
+		id = store.Foreign + ID(len(r.strangers))
+		r.strangers, r.strangerIDs[t] = append(r.strangers, t), id
+	}
+	return id, false
+}
+
+// Term returns the term of an ID.
+func (r *Reasoner) Term(id ID) rdf.Term {
+	if id >= store.Foreign {
+		return r.strangers[id-store.Foreign]
+	}
+	return r.g.Store.Term(id)
+}
+
+// Least returns the alias that stands for any ID.
+func (r *Reasoner) Least(id ID) ID {
+	id = r.g.aliases.least(id)
+	if r.g.aliasesMove || r.sources != nil {
+		r.depend(aliasKey(id))
+	}
+	return id
+}
+
+// AppendAliases appends id and its aliases.
+func (r *Reasoner) AppendAliases(dst []ID, id ID) []ID {
+	return append(dst, r.g.aliases.members(&[1]ID{r.Least(id)})...)
+}
+
+// eachAlias visits each way to state a link at a node, until visit returns true.
+func (r *Reasoner) eachAlias(l Link, node ID, visit func(Link, ID) bool) bool {
+	for _, p := range r.g.aliases.members(&[1]ID{r.Least(l.P)}) {
+		for _, n := range r.g.aliases.members(&[1]ID{node}) {
+			r.depend(linkKey(Link{P: p, Back: l.Back}, n))
+			if visit(Link{P: p, Back: l.Back}, n) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (r *Reasoner) leastAll(ids []ID) {
+	if len(r.g.aliases.of) > 0 || r.g.aliasesMove || r.sources != nil {
+		for i, id := range ids {
+			ids[i] = r.Least(id)
+		}
+	}
+}
+
+// appendStated may append a node more than once.
+func (r *Reasoner) appendStated(dst []ID, l Link, from ID) []ID {
+	n := len(dst)
+	r.eachAlias(l, from, func(l Link, from ID) bool {
+		dst = r.g.Store.AppendNext(dst, l, from)
+		return false
+	})
+	r.leastAll(dst[n:])
+	return dst
+}
+
+func (r *Reasoner) leaves(l Link, from ID) bool {
+	return r.eachAlias(l, from, func(l Link, from ID) bool { return r.g.Store.Degree(l, from) > 0 })
+}
+
+// stated returns a stated triple that is t but for aliases.
+func (r *Reasoner) stated(t Triple) (found Triple, ok bool) {
+	ok = r.eachAlias(Link{P: t.P}, t.S, func(l Link, s ID) bool {
+		return slices.ContainsFunc(r.g.aliases.members(&[1]ID{t.O}), func(o ID) bool {
+			found = l.Triple(s, o)
+			return r.g.Store.Has(found)
+		})
+	})
+	return found, ok
+}
+
+func (r *Reasoner) appendStatedStarts(dst []ID, l Link) []ID {
+	n := len(dst)
+	for _, p := range r.g.aliases.members(&[1]ID{r.Least(l.P)}) {
+		r.depend(predicateKey(p))
+		dst = r.g.Store.AppendStarts(dst, Link{P: p, Back: l.Back})
+	}
+	r.leastAll(dst[n:])
+	return dst
+}
+
+func (r *Reasoner) isPredicate(id ID) bool {
+	return slices.ContainsFunc(r.g.aliases.members(&[1]ID{id}), func(p ID) bool {
+		r.depend(predicateKey(p))
+		return r.g.Store.Count(p) > 0
+	})
+}
+
+// appendStatedPredicates appends those at a node, or for node 0 all of them.
+func (r *Reasoner) appendStatedPredicates(dst []ID, node ID, back bool) []ID {
+	n := len(dst)
+	if node == 0 {
+		r.depend(everything)
+		dst = r.g.Store.AppendPredicates(dst)
+	} else {
+		for _, alias := range r.g.aliases.members(&[1]ID{node}) {
+			r.depend(nodeKey(alias, back))
+			dst = r.g.Store.AppendPredicatesAt(dst, alias, back)
+		}
+	}
+	r.leastAll(dst[n:])
+	return dst
+}
+
+func distinctFrom(ids []ID, n int) []ID { return ids[:n+len(distinct(ids[n:]))] }
+
+// AppendPredicates appends, once each, predicates among which are all of those
+// that have the node as subject, or with back as object. Node 0 is any node.
+func (r *Reasoner) AppendPredicates(dst []ID, node ID, back bool) []ID {
+	return distinctFrom(append(r.appendStatedPredicates(dst, node, back), r.schema.derived...), len(dst))
+}
+
+// IsNode reports whether id is the subject or object of any triple.
+func (r *Reasoner) IsNode(id ID) bool {
+	r.scratch = r.appendStatedPredicates(r.scratch[:0], id, false)
+	if len(r.scratch) == 0 {
+		r.scratch = r.appendStatedPredicates(r.scratch, id, true)
+	}
+	return len(r.scratch) > 0
+}
+
+// AppendNodes appends every subject and object once.
+func (r *Reasoner) AppendNodes(dst []ID) []ID {
+	n := len(dst)
+	for _, p := range r.appendStatedPredicates(nil, 0, false) {
+		dst = r.appendStatedStarts(r.appendStatedStarts(dst, Link{P: p}), Link{P: p, Back: true})
+	}
+	return distinctFrom(dst, n)
+}
+
+func (r *Reasoner) isLiteral(id ID) bool { return r.Term(id).IsLiteral() }

@@ -1,0 +1,197 @@
+package reason
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/graph/store"
+)
+
+// A schema is the axioms about properties. It never changes once it is read.
+// Subclass links are not in it: they are walked like any other triples.
+type schema struct {
+	// implied has, by predicate, the links whose every pair is one of its pairs.
+	implied    map[ID][]axiomLink
+	transitive map[ID]*grounds
+	chains     map[ID][]chain
+	// classes has, for a link, the classes of the nodes that it leaves from.
+	classes []typing
+	// derived has the predicates that can hold where none of theirs is stated.
+	derived []ID
+	size    int
+
+	// aliasing has the stated predicates that mean owl:sameAs. It is nil if
+	// aliases also follow from chains, and are then covered by sources.
+	aliasing map[ID]bool
+	// sources has what was read to find all this.
+	sources map[key]struct{}
+}
+
+// grounds is a list of the axioms that justify a step, for explanations.
+type grounds struct {
+	axiom Triple
+	more  *grounds
+}
+
+func (g *grounds) and(h *grounds) *grounds {
+	for ; h != nil; h = h.more {
+		g = &grounds{h.axiom, g}
+	}
+	return g
+}
+
+type axiomLink struct {
+	Link
+	why *grounds
+}
+
+type chain struct {
+	predicates []ID
+	why        *grounds
+}
+
+type typing struct {
+	axiomLink
+	class ID
+}
+
+// readSchema finds the axioms and aliases. Those can themselves be inferred, so
+// it reasons with what it has until a round finds no more; two rounds are usual.
+func (g *Graph) readSchema() {
+	g.aliases = aliases{of: map[ID]*family{}}
+	sources := map[key]struct{}{}
+	for fresh := true; fresh; {
+		fresh = false
+		g.schema = (&Reasoner{g: g, sources: sources}).builtIn()
+		for size := -1; !fresh && size != g.schema.size; {
+			size = g.schema.size
+			r := &Reasoner{g: g, sources: sources}
+			r.Begin()
+			next := r.axioms()
+			next.aliasing, fresh = r.readAliases()
+			g.schema = next
+		}
+	}
+	g.schema.sources, g.stale = sources, false
+	g.lapse()
+}
+
+// builtIn returns what RDFS and OWL say of their own properties.
+func (r *Reasoner) builtIn() *schema {
+	s := &schema{implied: map[ID][]axiomLink{}, transitive: map[ID]*grounds{}, chains: map[ID][]chain{}}
+	for _, p := range []ID{store.SubClassOf, store.SubPropertyOf, store.EquivalentClass, store.EquivalentProperty} {
+		s.transitive[r.Least(p)] = nil
+	}
+	for _, p := range []ID{store.EquivalentClass, store.EquivalentProperty, store.InverseOf} {
+		s.imply(Link{P: r.Least(p), Back: true}, r.Least(p), nil)
+	}
+	s.imply(Link{P: r.Least(store.EquivalentClass)}, r.Least(store.SubClassOf), nil)
+	s.imply(Link{P: r.Least(store.EquivalentProperty)}, r.Least(store.SubPropertyOf), nil)
+	s.derived = append(s.derived, r.Least(store.Type))
+	return s
+}
+
+func (s *schema) imply(l Link, p ID, why *grounds) {
+	s.implied[p] = append(s.implied[p], axiomLink{l, why})
+	s.derived = append(s.derived, p)
+	s.size++
+}
+
+// axioms returns the schema that follows by the graph's present one.
+func (r *Reasoner) axioms() *schema {
+	s := r.builtIn()
+	for _, a := range r.triples(store.SubPropertyOf, direct) {
+		s.imply(Link{P: a.S}, a.O, &grounds{axiom: a})
+	}
+	for _, a := range r.triples(store.InverseOf, full) {
+		s.imply(Link{P: a.S, Back: true}, a.O, &grounds{axiom: a})
+	}
+	for _, a := range r.instances(store.SymmetricProperty) {
+		s.imply(Link{P: a.S, Back: true}, a.S, &grounds{axiom: a})
+	}
+	for _, a := range r.instances(store.TransitiveProperty) {
+		s.transitive[a.S] = &grounds{axiom: a}
+		s.size++
+	}
+	for _, p := range []ID{store.Domain, store.Range} {
+		for _, a := range r.triples(p, full) {
+			s.classes = append(s.classes, typing{axiomLink{Link{P: a.S, Back: p == store.Range}, &grounds{axiom: a}}, a.O})
+			s.size++
+		}
+	}
+	for _, a := range r.triples(store.PropertyChainAxiom, full) {
+		if c, ok := r.readChain(a); ok {
+			s.chains[a.S], s.derived = append(s.chains[a.S], c), append(s.derived, a.S)
+			s.size++
+		}
+	}
+	s.derived = distinct(s.derived)
+	// A round that finds fewer can only come of a list that inference made
+	// ambiguous. Counting it as no change keeps the rounds finite.
+	s.size = max(s.size, r.g.schema.size)
+	return s
+}
+
+func distinct(ids []ID) []ID {
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// triples returns all that hold of predicate p.
+func (r *Reasoner) triples(p ID, depth depth) []Triple {
+	p = r.Least(p)
+	rule := r.rule(Link{P: p}, depth)
+	var all []Triple
+	var objects []ID
+	for _, s := range r.appendStarts(nil, rule) {
+		objects = r.appendNext(objects[:0], rule, s)
+		for _, o := range objects {
+			all = append(all, Triple{S: s, P: p, O: o})
+		}
+	}
+	return all
+}
+
+func (r *Reasoner) instances(class ID) []Triple {
+	var all []Triple
+	isA, class := r.Least(store.Type), r.Least(class)
+	for _, s := range r.appendNext(nil, r.rule(Link{P: isA, Back: true}, full), class) {
+		all = append(all, Triple{S: s, P: isA, O: class})
+	}
+	return all
+}
+
+// readChain reads the list of a chain axiom. A list that is empty, forks,
+// breaks off or loops says nothing.
+func (r *Reasoner) readChain(axiom Triple) (chain, bool) {
+	c := chain{why: &grounds{axiom: axiom}}
+	first, rest := Link{P: r.Least(store.First)}, Link{P: r.Least(store.Rest)}
+	seen := map[ID]bool{}
+	for cell := axiom.O; cell != r.Least(store.Nil); {
+		items, tails := distinct(r.appendStated(nil, first, cell)), distinct(r.appendStated(nil, rest, cell))
+		if len(items) != 1 || len(tails) != 1 || seen[cell] {
+			return c, false
+		}
+		c.predicates = append(c.predicates, items[0])
+		c.why = &grounds{first.Triple(cell, items[0]), &grounds{rest.Triple(cell, tails[0]), c.why}}
+		seen[cell], cell = true, tails[0]
+	}
+	return c, c.predicates != nil
+}
+
+// readAliases merges what owl:sameAs now says is one. It returns the schema's
+// aliasing, and whether anything was merged, which outdates the schema's ids.
+func (r *Reasoner) readAliases() (aliasing map[ID]bool, merged bool) {
+	if rule := r.rule(Link{P: r.Least(store.SameAs)}, direct); rule.op == follow {
+		aliasing = map[ID]bool{}
+		for _, l := range rule.links {
+			for _, p := range r.AppendAliases(nil, l.P) {
+				aliasing[p] = true
+			}
+		}
+		r.sources = nil // Apply follows these triples one by one
+	}
+	for _, t := range r.triples(store.SameAs, direct) {
+		merged = r.g.merge(t.S, t.O) || merged
+	}
+	return aliasing, merged
+}

@@ -1,0 +1,113 @@
+package reason
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/graph/rdf"
+	"github.com/weir-cep/weir/internal/graph/store"
+)
+
+// An answer depends on the index entries that were read for it, empty ones
+// included. Each entry hashes to a slot, and an update stamps the slots that it
+// changes with the time. An answer holds while none of its slots is newer than
+// it. That needs no index from entries to answers, so an update costs the same
+// however much is memoised, and a collision costs only a recomputation.
+
+// A key is the hash of something that can be read and changed.
+type key uint64
+
+const (
+	slotBits = 18
+	// everything is touched by every change.
+	everything key = 0
+)
+
+func keyOf(kind uint64, a, b ID) key {
+	h := (uint64(a)<<32 | uint64(b)) * 0x9E3779B97F4A7C15
+	return key((h ^ h>>32 + kind) * 0xD6E8FEB86659FD93)
+}
+
+func direction(back bool) uint64 {
+	if back {
+		return 1
+	}
+	return 0
+}
+
+func linkKey(l Link, from ID) key    { return keyOf(1+direction(l.Back), l.P, from) }
+func nodeKey(node ID, back bool) key { return keyOf(3+direction(back), node, 0) }
+func predicateKey(p ID) key          { return keyOf(5, p, 0) }
+func aliasKey(least ID) key          { return keyOf(6, least, 0) }
+func termKey(t rdf.Term) key         { return keyOf(7, ID(store.Hash(t)), 0) }
+func (k key) slot() uint32           { return uint32(k >> (64 - slotBits)) }
+
+// A clock says when each slot last changed.
+type clock struct {
+	now uint64
+	// floor is when all answers last lapsed.
+	floor uint64
+	// stamps is nil until the first change, and until then no read is traced.
+	stamps []uint64
+	// aliasesMove is set by the first change of aliases, and likewise.
+	aliasesMove bool
+}
+
+func (c *clock) lapse() {
+	c.now++
+	c.floor = c.now
+}
+
+func (c *clock) stamp(k key) {
+	if c.stamps == nil {
+		c.stamps = make([]uint64, 1<<slotBits)
+		c.lapse()
+	}
+	c.now++
+	c.stamps[k.slot()] = c.now
+}
+
+// A Trace says what an answer depends on.
+type Trace struct {
+	checked uint64
+	slots   []uint32
+}
+
+// Size returns the bytes that t refers to.
+func (t *Trace) Size() int { return 4 * len(t.slots) }
+
+// Holds reports whether nothing that t depends on has changed.
+func (g *Graph) Holds(t *Trace) bool { return t.checked == g.now || g.recheck(t) }
+
+func (c *clock) recheck(t *Trace) bool {
+	if t.checked < c.floor {
+		return false
+	}
+	for _, slot := range t.slots {
+		if c.stamps[slot] > t.checked {
+			return false
+		}
+	}
+	t.checked = c.now
+	return true
+}
+
+// maxSlots is where checking a trace costs about as much as a new answer.
+const maxSlots = 1 << 14
+
+func (r *Reasoner) depend(k key) {
+	switch {
+	case r.sources != nil:
+		r.sources[k] = struct{}{}
+	case r.g.stamps != nil && len(r.read) <= maxSlots:
+		r.read = append(r.read, k.slot())
+	}
+}
+
+// Trace returns what has been read since Begin.
+func (r *Reasoner) Trace() Trace {
+	if len(r.read) > maxSlots {
+		return Trace{r.g.now, []uint32{everything.slot()}}
+	}
+	slices.Sort(r.read)
+	return Trace{r.g.now, append([]uint32(nil), slices.Compact(r.read)...)}
+}

@@ -1,0 +1,32 @@
+package store
+
+import "github.com/weir-cep/weir/internal/graph/rdf"
+
+// The terms that reasoning gives a meaning to have the same ID in every store.
+const (
+	Type ID = iota + 1
+	First
+	Rest
+	Nil
+	SubClassOf
+	SubPropertyOf
+	Domain
+	Range
+	SameAs
+	InverseOf
+	EquivalentClass
+	EquivalentProperty
+	TransitiveProperty
+	SymmetricProperty
+	PropertyChainAxiom
+)
+
+var vocabulary = [...]string{
+	Type: rdf.Type, First: rdf.First, Rest: rdf.Rest, Nil: rdf.Nil,
+	SubClassOf: rdf.RDFS + "subClassOf", SubPropertyOf: rdf.RDFS + "subPropertyOf",
+	Domain: rdf.RDFS + "domain", Range: rdf.RDFS + "range",
+	SameAs: rdf.OWL + "sameAs", InverseOf: rdf.OWL + "inverseOf",
+	EquivalentClass: rdf.OWL + "equivalentClass", EquivalentProperty: rdf.OWL + "equivalentProperty",
+	TransitiveProperty: rdf.OWL + "TransitiveProperty", SymmetricProperty: rdf.OWL + "SymmetricProperty",
+	PropertyChainAxiom: rdf.OWL + "propertyChainAxiom",
+}
