@@ -51,7 +51,7 @@ func rule(source string) string {
 func prepare(t testing.TB, source string) (*expr.Node, *expr.Frame) {
 	t.Helper()
 	program, diagnostics := checkProgram(rule(source))
-	if program == nil {
+	if diagnostics.HasErrors() {
 		t.Fatalf("%s: %v", source, diagnostics)
 	}
 	r := program.Rules[0]

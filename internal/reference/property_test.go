@@ -32,14 +32,18 @@ type trial struct {
 	difference string
 }
 
+// TestEngineAgreesWithTwin is quick by default. For a longer search:
+//
+//	go test ./internal/reference -run Agrees -seed 1000 -cases 50000
 func TestEngineAgreesWithTwin(t *testing.T) {
 	var ran, detected, failed int
 	detecting := map[string]int{} // by construct
+	skipped := map[string]int{}   // by cause
 	for seed := *firstSeed; seed < *firstSeed+*cases; seed++ {
 		c := random.New(seed, withGraph)
 		result := try(c, seed)
 		if result.skipped != "" {
-			t.Logf("seed %d skipped: %v", seed, result.skipped)
+			skipped[result.skipped]++
 			continue
 		}
 		if ran++; result.detections > 0 {
@@ -56,7 +60,7 @@ func TestEngineAgreesWithTwin(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("%d of %d cases ran, and %d detected something", ran, *cases, detected)
+	t.Logf("%d of %d cases ran, and %d detected something; skipped: %v", ran, *cases, detected, skipped)
 	if *cases < 1000 {
 		return // too few to judge the generator by
 	}
@@ -156,7 +160,7 @@ func input(c random.Case, program *check.Program) reference.Input {
 func refused(c random.Case, source *syntax.Source, diagnostics syntax.Diagnostics) trial {
 	d := diagnostics[slices.IndexFunc(diagnostics, func(d *syntax.Diagnostic) bool { return d.Severity == syntax.Error })]
 	if d.Code != "contradictory-bounds" {
-		return trial{skipped: d.Message}
+		return trial{skipped: d.Code}
 	}
 	file, _ := syntax.Parse(source)
 	program, _ := check.Check([]*syntax.File{file}, check.Options{})
@@ -168,7 +172,7 @@ func refused(c random.Case, source *syntax.Source, diagnostics syntax.Diagnostic
 	if slices.ContainsFunc(got, func(e event.Event) bool { return e.Rank == blamed.Outputs[0].Rank }) {
 		return trial{difference: fmt.Sprintf("%v\nbut the twin detects\n%s", d, show(program, got))}
 	}
-	return trial{skipped: d.Message}
+	return trial{skipped: d.Code}
 }
 
 func sameDetection(a, b event.Event) bool {
