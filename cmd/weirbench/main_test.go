@@ -58,9 +58,6 @@ func TestWeirGivesTheBruteForceAnswers(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			out, err := weirbench(t, "weir", "--workload", c.name, fmt.Sprint("--events=", c.events))
-			if strings.Contains(out, "unknown flag: --graph") {
-				t.Skip("weir run has no --graph")
-			}
 			if want := fmt.Sprintf("%s %d %d ", c.name, c.count, c.checksum); err != nil || !strings.Contains(out, want) {
 				t.Errorf("want %q, got error %v and\n%s", want, err, out)
 			}

@@ -15,6 +15,9 @@ func inBlock(block syntax.Span, at sparql.Span) syntax.Span {
 	return syntax.Span{Source: block.Source, From: from, To: max(from, min(block.From+at.End, block.To))}
 }
 
+// SpanOf returns the place in the source of a place in k's Pattern.
+func (k *Know) SpanOf(at sparql.Span) syntax.Span { return inBlock(k.Block, at) }
+
 func (c *checker) reportBlock(block syntax.Span, err *rdf.Error) {
 	c.Errorf(inBlock(block, sparql.Span{Offset: err.Offset, End: err.End}), "graph-syntax", "%s", err.Cause).
 		WithFix("%s", cmp.Or(err.Fix, "write triples as `subject predicate object`, with a dot between them"))
@@ -57,7 +60,7 @@ func (s *scope) params(block syntax.Span, params []sparql.Param) []Param {
 }
 
 func (b *body) checkKnow(source *syntax.Know) *Know {
-	know := &Know{At: At{source.Span}, Not: source.Not, Pattern: b.groupPattern(source.Block), Vars: map[string]int{}}
+	know := &Know{At: At{source.Span}, Not: source.Not, Block: source.Block, Pattern: b.groupPattern(source.Block), Vars: map[string]int{}}
 	if know.Pattern == nil {
 		b.blindToGraph = true
 		return know

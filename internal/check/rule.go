@@ -139,6 +139,7 @@ type Latest struct {
 type Know struct {
 	At
 	Not     bool
+	Block   syntax.Span // between the braces
 	Pattern *sparql.Pattern
 	Params  []Param
 	// Vars has the slot of each ?variable that the block shares with the rest of

@@ -3,11 +3,11 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) checkCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "check RULES",
 		Short: "Compile; show each rule's state bound, and warnings",
-		Long: `Check compiles the rules and reads their tables. It reports every error and
-warning, and shows how long each rule keeps what it has seen.`,
+		Long: `Check compiles the rules and reads their tables and graph. It reports every
+error and warning, and shows how long each rule keeps what it has seen.`,
 		Args: needs(someRules, false),
 		RunE: func(_ *cobra.Command, args []string) error {
 			program, err := a.compile(args[0], nil)
@@ -17,4 +17,6 @@ warning, and shows how long each rule keeps what it has seen.`,
 			return a.print(program.Plan.StateBounds())
 		},
 	}
+	a.declareGraph(cmd)
+	return cmd
 }

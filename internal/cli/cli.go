@@ -43,6 +43,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	saying         sync.Mutex // inputs speak as they open, on goroutines of their own
+	graphs         []string   // the files of --graph
 }
 
 // Main runs the command with args, which do not include its name, and returns
@@ -160,6 +161,11 @@ func (a *app) fail(err error) error {
 	return failed
 }
 
+// declareGraph gives --graph to a command that compiles rules.
+func (a *app) declareGraph(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.graphs, "graph", nil, "add the RDF in `FILE` to the graph; may be repeated")
+}
+
 // compile loads the program at path and reports its diagnostics, after amend
 // has seen them, if it is not nil.
 func (a *app) compile(path string, amend func(syntax.Diagnostics)) (*load.Program, error) {
@@ -167,7 +173,7 @@ func (a *app) compile(path string, amend func(syntax.Diagnostics)) (*load.Progra
 	if err != nil {
 		return nil, err
 	}
-	program, diagnostics := load.Compile(sources, load.Options{})
+	program, diagnostics := load.Compile(sources, load.Options{Graphs: a.graphs})
 	if amend != nil {
 		amend(diagnostics)
 	}

@@ -45,6 +45,7 @@ func TestScripts(t *testing.T) {
 }
 
 func TestRealQuestionsGetTheirKnownAnswers(t *testing.T) {
+	prices, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "data/sp500/prices"), "*.csv"))
 	for _, c := range []struct {
 		rules  string
 		inputs []string
@@ -52,6 +53,7 @@ func TestRealQuestionsGetTheirKnownAnswers(t *testing.T) {
 	}{
 		{"ssh", []string{testenv.Shared(t, "data/loghub/OpenSSH_2k.log")}, 11},
 		{"sepsis", []string{testenv.Shared(t, "data/process/sepsis.csv")}, 707},
+		{"sectors", prices, 65},
 	} {
 		t.Run(c.rules, func(t *testing.T) {
 			var stdout, stderr strings.Builder

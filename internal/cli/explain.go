@@ -15,5 +15,6 @@ func (a *app) explainCommand() *cobra.Command {
 			return a.print(program.Plan.Explain())
 		},
 	}
+	a.declareGraph(cmd)
 	return cmd
 }

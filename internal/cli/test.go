@@ -34,6 +34,7 @@ failing test differ from what it expects.`,
 		},
 	}
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "also list the tests that pass")
+	a.declareGraph(cmd)
 	return cmd
 }
 

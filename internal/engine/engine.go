@@ -9,21 +9,29 @@ import (
 	"github.com/weir-cep/weir/internal/engine/clause"
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/plan"
 )
 
 // Data is what a program reads besides its events. No engine changes it.
 type Data struct {
 	Tables map[event.TypeID][]event.Event
+	Graph  *graph.Graph // nil is empty
 }
 
 // A World is the Data of one run, in the form that its stages share.
 type World struct {
 	tables *clause.Tables
+	graph  *graph.Graph // with what the run has changed
 }
 
 // NewWorld returns the world in which a run starts.
-func NewWorld(data Data) *World { return &World{tables: clause.NewTables(data.Tables)} }
+func NewWorld(data Data) *World {
+	if data.Graph == nil {
+		data.Graph = graph.NewBuilder().Build()
+	}
+	return &World{tables: clause.NewTables(data.Tables), graph: data.Graph.Fork()}
+}
 
 // A Runner runs rules: a single Stage, or stages in lanes.
 type Runner interface {

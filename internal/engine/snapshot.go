@@ -11,13 +11,14 @@ import (
 
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/plan"
 )
 
 // A snapshot is the magic, a version byte, packed values, and a CRC-32C of all
-// that. The first value is a record of the stream's place. Each rule follows as a
-// record of its name, fingerprint and number of items, and then its items, each a
-// list of part, position, key and data.
+// that. The first value is a record of the stream's place and the graph's
+// changes. Each rule follows as a record of its name, fingerprint and number of
+// items, and then its items, each a list of part, position, key and data.
 const (
 	snapshotMagic   = "weir snapshot\n"
 	snapshotVersion = 1
@@ -33,6 +34,7 @@ type Saved struct {
 	first   int64
 	now     event.Instant
 	nextSeq uint64
+	change  graph.Change
 	// Rules has each rule's state by its fingerprint.
 	Rules map[string]SavedRule
 }
@@ -67,6 +69,7 @@ func (e *Engine) Snapshot() []byte {
 		state.Field("first", event.OfTime(e.first)),
 		state.Field("now", state.OfInstant(e.now)),
 		state.Field("next", event.OfInt(int64(e.nextSeq))),
+		state.Field("graph", ofChange(e.world.graph.Changes())),
 	))
 	for i, r := range e.plan.Rules {
 		out = event.AppendPacked(out, state.Record(
@@ -112,7 +115,7 @@ func ReadSnapshot(snapshot []byte) (*Saved, error) {
 	place, _ := next()
 	saved := &Saved{
 		first: place.Field("first").Int(), now: state.ToInstant(place.Field("now")),
-		nextSeq: uint64(place.Field("next").Int()), Rules: map[string]SavedRule{},
+		nextSeq: uint64(place.Field("next").Int()), change: toChange(place.Field("graph")), Rules: map[string]SavedRule{},
 	}
 	for ok && len(rest) > 0 {
 		header, _ := next()
@@ -152,6 +155,7 @@ func (e *Engine) Resume(saved *Saved) error {
 		return errors.New("only an engine that has seen nothing can be restored")
 	}
 	e.first, e.now, e.nextSeq = saved.first, saved.now, saved.nextSeq
+	e.world.graph.Apply(saved.change)
 	e.runner.Begin(e.first, e.now)
 	for _, r := range e.plan.Rules {
 		for _, packed := range saved.Rules[r.Fingerprint].items {

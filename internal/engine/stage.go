@@ -6,6 +6,7 @@ import (
 	"github.com/weir-cep/weir/internal/engine/clause"
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/plan"
 )
 
@@ -18,6 +19,9 @@ type Stage struct {
 	rules   []*rule
 	routes  []*route // by type; nil if no rule reads it
 	emit    func(*clause.Detection)
+
+	graph  *graph.Graph
+	change graph.Change // of the instant at hand
 
 	// agenda has the rules to run in this instant, by their index.
 	agenda state.Timers[*rule]
@@ -40,9 +44,9 @@ const sweepEvery = 256
 func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.Detection)) *Stage {
 	s := &Stage{
 		time:   clause.Time{Now: event.Dawn, First: event.Forever, Last: event.Forever},
-		routes: make([]*route, len(p.Program.Types)), emit: emit, nextAlarm: event.Never,
+		routes: make([]*route, len(p.Program.Types)), emit: emit, nextAlarm: event.Never, graph: world.graph,
 	}
-	shared := clause.Shared{Time: &s.time, Scratch: &s.scratch, Tables: world.tables}
+	shared := clause.Shared{Time: &s.time, Scratch: &s.scratch, Tables: world.tables, Graph: world.graph.Reader()}
 	readers := make([][]reader, len(s.routes))
 	for _, planned := range rules {
 		r := newRule(planned, shared)
@@ -170,6 +174,7 @@ func (s *Stage) release() {
 	if !slices.IsSortedFunc(s.detected, compare) { // a machine emits several types
 		slices.SortFunc(s.detected, compare)
 	}
+	s.updateGraph()
 	for _, d := range s.detected {
 		s.emit(d)
 	}

@@ -56,15 +56,48 @@ func (b *Builder) Add(t *sparql.Template, params []event.Value) {
 }
 
 // Build returns the graph, and uses up the Builder.
-func (b *Builder) Build() *Graph { return &Graph{reason.New(b.triples.Build())} }
+func (b *Builder) Build() *Graph {
+	facts := reason.New(b.triples.Build())
+	return &Graph{facts: facts, built: facts}
+}
 
 // A Graph is a set of stated triples. Any number of Readers may use it at once
 // while nothing is applied to it.
-type Graph struct{ facts *reason.Graph }
+type Graph struct {
+	facts *reason.Graph
+	// What facts began as: a graph that never changes, and triples added to it.
+	built *reason.Graph
+	extra []rdf.Triple
+}
 
-// Fork returns a graph of g's triples that changes on its own, and costs no
-// memory until it does. Nothing may be applied to g itself, before or after.
-func (g *Graph) Fork() *Graph { return &Graph{g.facts.Fork()} }
+// Fork returns a graph of the triples that g began with, which costs no memory
+// until it changes. Only a fork may be changed.
+func (g *Graph) Fork() *Graph {
+	fork := &Graph{g.built.Fork(), g.built, g.extra}
+	fork.facts.Apply(nil, g.extra)
+	return fork
+}
+
+// With returns a graph that begins with a built graph g's triples and h's, at
+// the cost of h's alone. Their blank nodes stay apart.
+func (g *Graph) With(h *Graph) *Graph {
+	s, both := h.facts.Store, &Graph{built: g.built}
+	term := func(id store.ID) rdf.Term {
+		t := s.Term(id)
+		if t.IsBlank() {
+			t.Text = "_:t" + t.Text[2:]
+		}
+		return t
+	}
+	for _, p := range s.AppendPredicates(nil) {
+		for _, subject := range s.AppendStarts(nil, store.Link{P: p}) {
+			for _, object := range s.AppendNext(nil, store.Link{P: p}, subject) {
+				both.extra = append(both.extra, rdf.Triple{S: term(subject), P: term(p), O: term(object)})
+			}
+		}
+	}
+	return both.Fork()
+}
 
 // Len returns the number of stated triples.
 func (g *Graph) Len() int { return g.facts.Store.Len() }

@@ -181,7 +181,7 @@ func TestLongChainsCostTheirLength(t *testing.T) {
 func TestNearestFindsSlipsOfSpellingAndNamespace(t *testing.T) {
 	g := build(t, firms)
 	got := short([]any{
-		g.Mentions(ex + "region"), g.Mentions(ex + "suplies"), g.Mentions(rdf.OWL + "SymmetricProperty"),
+		g.Mentions(ex + "region"), g.Mentions(ex + "suplies"), g.Mentions(rdf.OWL + "sameas"),
 		g.Nearest(ex+"suplies", false), g.Nearest("https://example.org/Buyer", true), g.Nearest(ex+"smelter", true), g.Nearest(ex+"Essem", true),
 	})
 	if want := "[true false false :supplies :Buyer :Smelter ]"; got != want {

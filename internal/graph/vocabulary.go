@@ -8,11 +8,11 @@ import (
 	"github.com/weir-cep/weir/internal/syntax"
 )
 
-// Mentions reports whether an IRI is in any stated triple.
+// Mentions reports whether an IRI is in any stated triple, or has a meaning
+// in reasoning and so may be in an inferred one.
 func (g *Graph) Mentions(iri string) bool {
-	s := g.facts.Store
-	id, _ := s.Find(rdf.IRI(iri))
-	return id != 0 && s.Count(id)+len(s.AppendPredicatesAt(s.AppendPredicatesAt(nil, id, false), id, true)) > 0
+	id, _ := g.facts.Store.Find(rdf.IRI(iri))
+	return id != 0
 }
 
 // Nearest returns the graph's predicate, or class, that an IRI is most likely a

@@ -11,6 +11,7 @@ import (
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format"
+	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/plan"
 	"github.com/weir-cep/weir/internal/stream/lanes"
 	"github.com/weir-cep/weir/internal/syntax"
@@ -19,6 +20,8 @@ import (
 // Options says what a program may use beside its own text.
 type Options struct {
 	Check check.Options
+	// Graphs has the paths of files to add to the graph that the rules declare.
+	Graphs []string
 	// Open opens each file that the rules name. The default is os.Open.
 	Open func(path string) (io.ReadCloser, error)
 }
@@ -29,6 +32,8 @@ type Program struct {
 	Data engine.Data
 	// Files has the paths of the rules and of all that they name.
 	Files []string
+
+	testGraphs map[*check.Test]*graph.Graph
 }
 
 // Compile returns a nil program if any of the diagnostics is an error.
@@ -45,8 +50,11 @@ func Compile(sources []*syntax.Source, o Options) (*Program, syntax.Diagnostics)
 		p.Files = append(p.Files, source.Name)
 	}
 	p.readTables(o, &diagnostics)
-	if diagnostics.HasErrors() {
-		diagnostics.Sort()
+	p.readGraphs(o, &diagnostics)
+	if !diagnostics.HasErrors() {
+		p.checkVocabulary(&diagnostics)
+	}
+	if diagnostics.Sort(); diagnostics.HasErrors() {
 		return nil, diagnostics
 	}
 	return p, diagnostics

@@ -26,6 +26,9 @@ func (p *Plan) Explain() string {
 		for _, step := range r.Steps {
 			step.explain(&out)
 		}
+		for _, u := range r.Updates {
+			out.line(1, "after the instant: %s", quote(u.Source))
+		}
 		for _, bound := range r.Bounds() {
 			out.line(1, "keeps %s", bound)
 		}
@@ -75,14 +78,24 @@ func (r *Rule) explainHead(out *outline) {
 	for _, leaf := range r.Join.Leaves {
 		for _, search := range leaf.Searches {
 			out.line(1, "when %s arrives%s", r.label(leaf.Operand), checking(slices.Concat(leaf.Filter, search.Checks)))
+			if len(search.Asks) > 0 {
+				out.line(2, "go on only if %s", describeAsks(search.Asks))
+			}
 			for _, level := range search.Levels {
 				other := r.Join.Leaves[level.Leaf]
 				how := "scan"
 				if level.Index != Scan {
 					how = "look up by " + texts(other.Store.Indexes[level.Index], ", ") + ":"
 				}
+				if w := level.Walk; w != nil {
+					out.line(2, "walk the graph to %s by %s", quote(w.Link.Span), w.describe())
+					how = "look up by " + texts(other.Store.Indexes[w.Index], ", ") + ":"
+				}
 				out.line(2, "%s %s%s", how, r.label(other.Operand), checking(level.Checks))
 			}
+		}
+		if len(leaf.Worth) > 0 {
+			out.line(1, "store %s only if %s", r.label(leaf.Operand), describeAsks(leaf.Worth))
 		}
 	}
 }
@@ -97,6 +110,8 @@ var phaseTexts = [...]string{
 func (s *Step) explain(out *outline) {
 	text, how := quote(s.Clause.Place()), ""
 	switch {
+	case s.Ask != nil:
+		how = s.Ask.describeStep()
 	case s.Operand == nil && s.Cond != nil:
 		text = "where " + quote(s.Cond.Span)
 	case s.Operand != nil && s.Index == Scan:

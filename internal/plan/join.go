@@ -25,6 +25,8 @@ type Leaf struct {
 	Filter []*expr.Node
 	// Store is nil if no later event can complete a match that has this one.
 	Store *Store
+	// Worth is what the graph must say of an event for it to be stored.
+	Worth []*Ask
 	// ByKey finds the stored events of a key, for `consume disjoint`.
 	ByKey Lookup
 	// Searches has one for each alternative that this operand can complete.
@@ -37,6 +39,7 @@ type Leaf struct {
 // A Search binds the operands of one alternative, starting from the arriving event.
 type Search struct {
 	Checks []*expr.Node // what the arriving event alone settles
+	Asks   []*Ask       // likewise, with the graph
 	Levels []*Level
 }
 
@@ -44,6 +47,8 @@ type Search struct {
 type Level struct {
 	Leaf int
 	Lookup
+	// Walk, if not nil, narrows down what Lookup finds.
+	Walk *Walk
 	// Reach is the most by which its event can end before the arriving one.
 	Reach int64
 	// Slots bound so far whose events must end before its event starts, start
@@ -71,6 +76,7 @@ func (p *planner) planJoin(head *check.On) {
 		return
 	}
 	pushed := p.pushDown()
+	p.planKnowledge()
 	p.Join.alternatives = slices.DeleteFunc(all, func(a *alternative) bool { return !p.bound(a, pushed) })
 	if len(p.Join.alternatives) == 0 {
 		p.found.Errorf(head.Span, "contradictory-bounds", "no events can meet this rule's conditions on time").
@@ -131,18 +137,18 @@ const maxInlined = 64
 // bounds from them.
 func (p *planner) pushDown() []*expr.Node {
 	p.pushed = map[*expr.Node]bool{}
-	lets := map[int]*expr.Node{}
+	p.lets = map[int]*expr.Node{}
 	var pushed []*expr.Node
 	for _, clause := range p.Clauses {
 		switch c := clause.(type) {
 		case *check.Let:
-			value, size := inline(c.Value, lets), 0
+			value, size := inline(c.Value, p.lets), 0
 			if value.Walk(func(*expr.Node) { size++ }); size <= maxInlined {
-				lets[c.Slot] = value
+				p.lets[c.Slot] = value
 			}
 		case *check.Where:
 			for _, cond := range c.Cond.Conjuncts() {
-				if whole := inline(cond, lets); uses(whole).within(p.head) {
+				if whole := inline(cond, p.lets); uses(whole).within(p.head) {
 					p.pushed[cond] = true
 					pushed = append(pushed, whole.Conjuncts()...)
 				}

@@ -4,6 +4,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
@@ -23,8 +25,11 @@ type Rule struct {
 	*check.Rule
 	Index int // in the plan
 
-	// Frame has the rule's slots, and then one for each `each`'s place in its list.
-	Frame []check.Slot
+	// Frame has the rule's slots, then the Exact one of each ?variable's, and from
+	// FirstPlace on one for each `each`'s place in its list.
+	Frame      []check.Slot
+	Exact      map[int]int
+	FirstPlace int
 	// Kept has, for each type that the rule reads, the fields that it reads.
 	Kept map[event.TypeID][]int
 
@@ -85,9 +90,13 @@ func New(program *check.Program) (*Plan, syntax.Diagnostics) {
 			lasts[t.ID] = event.Forever
 		}
 	}
+	graphChanges := slices.ContainsFunc(program.Rules, func(r *check.Rule) bool { return len(r.Updates) > 0 })
 	for i, rule := range program.Rules {
 		p := &planner{Rule: &Rule{Rule: rule, Index: i}, typeLasts: lasts, found: &found}
 		p.plan()
+		if p.Join != nil {
+			p.planConditions(graphChanges)
+		}
 		plan.Rules = append(plan.Rules, p.Rule)
 		for _, out := range rule.Outputs {
 			lasts[out.Type.ID] = max(lasts[out.Type.ID], p.lasts)
@@ -109,6 +118,9 @@ type planner struct {
 	head slots
 	// pushed has the conjuncts of `where` that the join checks.
 	pushed map[*expr.Node]bool
+	// lets has the values of the `let` names that the join may use.
+	lets      map[int]*expr.Node
+	knowledge knowledge
 	// extent is the longest that the head can last.
 	extent int64
 	// unbounded is whether the lack of a bound has been reported.

@@ -72,9 +72,16 @@ func (s *searcher) best() *Leaf {
 	if s.Consume == check.Recent {
 		slices.Reverse(candidates)
 	}
-	return slices.MaxFunc(candidates, func(x, y *Leaf) int {
-		return len(equalities(s.waiting, x.Slot, s.bound)) - len(equalities(s.waiting, y.Slot, s.bound))
-	})
+	return slices.MaxFunc(candidates, func(x, y *Leaf) int { return s.narrowing(x) - s.narrowing(y) })
+}
+
+// narrowing counts a leaf's equalities, and a walk through the graph as one.
+func (s *searcher) narrowing(leaf *Leaf) int {
+	n := len(equalities(s.waiting, leaf.Slot, s.bound))
+	if s.knowledge.walk(s.bound, leaf) != nil {
+		n++
+	}
+	return n
 }
 
 func (s *searcher) level(leaf, arriving *Leaf) *Level {
@@ -99,6 +106,7 @@ func (s *searcher) level(leaf, arriving *Leaf) *Level {
 			level.Distinct = append(level.Distinct, other.Slot)
 		}
 	}
+	s.planWalk(level, leaf)
 	level.Checks = s.place(leaf)
 	level.Decisive = s.decisive(leaf, level)
 	return level

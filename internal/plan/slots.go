@@ -114,7 +114,7 @@ func (r *Rule) outputNodes() []*expr.Node {
 	for _, u := range r.Updates {
 		nodes = append(nodes, u.Params...)
 		for name, slot := range u.Vars {
-			nodes = append(nodes, &expr.Node{Op: expr.Var, Slot: slot, Name: name})
+			nodes = append(nodes, &expr.Node{Op: expr.Var, Slot: slot, Name: name}, r.ExactValue(slot))
 		}
 	}
 	return nodes

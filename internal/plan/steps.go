@@ -34,6 +34,8 @@ type Step struct {
 	Cond *expr.Node
 	// Ordinal is the slot of an `each`'s place in its list.
 	Ordinal int
+	// Ask is the question of a `know`.
+	Ask *Ask
 
 	// The rest is for a clause that looks at events or at a table.
 
@@ -60,6 +62,7 @@ func (s *Step) IsTable() bool { return s.Operand != nil && s.Operand.Type.IsTabl
 
 func (p *planner) planSteps() {
 	p.Frame = slices.Clone(p.Slots)
+	p.planVariables()
 	phases := map[int]Phase{} // from when on each slot is bound
 	for _, clause := range p.Clauses {
 		for _, step := range p.stepsOf(clause) {
@@ -71,6 +74,9 @@ func (p *planner) planSteps() {
 			}
 			for _, slot := range binds(clause) {
 				phases[slot] = max(phases[slot], step.Phase)
+				if exact, ok := p.Exact[slot]; ok {
+					phases[exact] = phases[slot]
+				}
 			}
 			if _, each := clause.(*check.Each); each {
 				phases[step.Ordinal] = step.Phase
@@ -78,6 +84,7 @@ func (p *planner) planSteps() {
 			p.Steps = append(p.Steps, step)
 		}
 	}
+	p.planAsks()
 	p.planTiebreak()
 	slices.SortStableFunc(p.Steps, func(a, b *Step) int { return cmp.Compare(a.Phase, b.Phase) })
 	p.planWait(phases)
@@ -106,6 +113,9 @@ func (p *planner) stepsOf(clause check.Clause) []*Step {
 func (s *Step) nodes() []*expr.Node {
 	if _, ok := s.Clause.(*check.Where); ok {
 		return []*expr.Node{s.Cond}
+	}
+	if s.Ask != nil {
+		return s.Ask.Args
 	}
 	return clauseNodes(s.Clause)
 }
@@ -241,6 +251,9 @@ func (p *planner) planTiebreak() {
 			for _, slot := range binds(step.Clause) {
 				if needed[slot] && !slices.Contains(p.Tiebreak, slot) {
 					p.Tiebreak = append(p.Tiebreak, slot)
+					if needed[p.Exact[slot]] { // an update tells "a"@en from "a"@de
+						p.Tiebreak = append(p.Tiebreak, p.Exact[slot])
+					}
 				}
 			}
 		}

@@ -26,7 +26,7 @@ func (r *Result) Passed() bool { return len(r.Missing)+len(r.Unexpected) == 0 }
 func Run(p *load.Program, test *check.Test) *Result {
 	types := p.Plan.Program.Types
 	var detections []*event.Event
-	e := p.NewEngine(1, func(d *event.Event) {
+	e := p.ForTest(test).NewEngine(1, func(d *event.Event) {
 		if len(test.Of) == 0 || slices.Contains(test.Of, types[d.Type]) {
 			detections = append(detections, new(d.Clone()))
 		}

@@ -31,9 +31,6 @@ func TestConformance(t *testing.T) {
 				t.Fatal(err)
 			}
 			program := compile(t, source)
-			if strings.Contains(source.Text, "know {") {
-				t.Skip("the engine does not read graphs yet")
-			}
 			for _, test := range program.Plan.Program.Tests {
 				t.Run(test.Name, func(t *testing.T) {
 					if r := Run(program, test); !r.Passed() {

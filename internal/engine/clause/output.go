@@ -20,6 +20,9 @@ type Detection struct {
 	Silent bool
 
 	per []event.Value // the key that `suppress` goes by
+	// updates is nil unless the rule changes the graph, with these terms.
+	updates *updates
+	terms   []event.Value
 }
 
 // An output gathers an instant's detections, since matches are not found in the
@@ -27,6 +30,7 @@ type Detection struct {
 type output struct {
 	fields     []state.Key // for each of the rule's outputs
 	suppressor *suppressor // or nil
+	updates    *updates    // or nil
 	// mayRepeat is whether the same detection can be found twice.
 	mayRepeat bool
 	decided   []Detection
@@ -34,7 +38,7 @@ type output struct {
 }
 
 func newOutput(rule *plan.Rule) output {
-	out := output{suppressor: newSuppressor(rule.Suppress), mayRepeat: rule.MayRepeat()}
+	out := output{suppressor: newSuppressor(rule.Suppress), updates: newUpdates(rule), mayRepeat: rule.MayRepeat()}
 	for _, o := range rule.Outputs {
 		out.fields = append(out.fields, state.CompileKey(o.Fields))
 	}
@@ -62,6 +66,9 @@ func (p *Pipeline) decide(f *expr.Frame) (stop bool) {
 	}
 	if !dropped {
 		d.Fields = own(out.fields[m.Output], f)
+		if out.updates != nil {
+			d.updates, d.terms = out.updates, own(out.updates.values, f)
+		}
 	}
 	out.decided = append(out.decided, d)
 	return false

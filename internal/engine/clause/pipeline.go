@@ -8,6 +8,7 @@ import (
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/plan"
 )
 
@@ -15,7 +16,8 @@ import (
 // the events, then takes the head's proposals, is woken, and is flushed.
 type Pipeline struct {
 	Host
-	rule *plan.Rule
+	rule  *plan.Rule
+	graph graph.Source
 	// frame is for work that the head has no part in.
 	frame *expr.Frame
 
@@ -41,11 +43,12 @@ type Shared struct {
 	Time    *Time
 	Scratch *event.Arena
 	Tables  *Tables
+	Graph   graph.Source
 }
 
 // New returns the pipeline of a rule. Its Host is for the rule's head.
 func New(rule *plan.Rule, shared Shared) *Pipeline {
-	p := &Pipeline{rule: rule, ranker: newRanker(rule)}
+	p := &Pipeline{rule: rule, graph: shared.Graph, ranker: newRanker(rule)}
 	p.Host = Host{Time: shared.Time, Counters: &Counters{}, Propose: p.propose}
 	p.Frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)
 	p.frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)

@@ -92,7 +92,7 @@ func (p *Pipeline) appendOrder(dst []byte, f *expr.Frame) []byte {
 	}
 	for _, tie := range p.rule.Tiebreak {
 		v := f.Values[tie]
-		if tie >= len(p.rule.Slots) {
+		if tie >= p.rule.FirstPlace {
 			dst = binary.BigEndian.AppendUint64(dst, uint64(v.Int()))
 			continue
 		}

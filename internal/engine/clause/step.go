@@ -28,6 +28,8 @@ func (p *Pipeline) compile(step *plan.Step, s *source, next proceed) proceed {
 			return eachRow(s, next)
 		}
 		return eachElement(c, step.Ordinal, next)
+	case *check.Know:
+		return p.know(step.Ask, next)
 	case *check.Latest:
 		return p.latest(s, c.For, next)
 	case *check.Without:

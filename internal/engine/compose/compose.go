@@ -36,6 +36,7 @@ type leaf struct {
 	*plan.Leaf
 	typ      event.TypeID
 	filter   expr.Cond
+	worth    expr.Cond // whether to store the event
 	key      state.Key
 	searches []search
 	events   *state.Events // nil if none are kept
@@ -54,6 +55,7 @@ func New(rule *plan.Rule, pipeline *clause.Pipeline) clause.Head {
 		l := &leaf{
 			Leaf: planned, typ: event.NoType,
 			filter: expr.Condition(plan.All(planned.Filter)), key: state.CompileKey(planned.Key),
+			worth: pipeline.Knows(planned.Worth...),
 		}
 		if l.Type != nil {
 			l.typ = l.Type.ID
@@ -107,8 +109,9 @@ func (h *head) arrive(e *event.Event, leaves []*leaf) {
 	}
 	for _, l := range h.admitted {
 		if l.events != nil {
-			f.Events[l.Slot] = e
-			l.events.Keep(f)
+			if f.Events[l.Slot] = e; l.Worth == nil || l.worth(f) {
+				l.events.Keep(f)
+			}
 			f.Events[l.Slot] = nil
 		}
 	}

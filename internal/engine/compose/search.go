@@ -18,6 +18,7 @@ type level struct {
 	*plan.Level
 	leaf  *leaf
 	probe state.Key
+	walk  walk
 	holds expr.Cond
 	// forward is whether to go from the oldest event to the newest.
 	forward bool
@@ -25,6 +26,10 @@ type level struct {
 
 func (h *head) newSearch(planned *plan.Search) search {
 	s := search{holds: expr.Condition(plan.All(planned.Checks))}
+	if len(planned.Asks) > 0 {
+		checks, knows := s.holds, h.pipeline.Knows(planned.Asks...)
+		s.holds = func(f *expr.Frame) bool { return checks(f) && knows(f) }
+	}
 	for _, l := range planned.Levels {
 		s.levels = append(s.levels, level{
 			Level: l, leaf: h.leaves[l.Leaf], forward: l.Decisive && h.rule.Consume != check.Recent,
@@ -57,14 +62,28 @@ func (h *head) descend(levels []level, start event.Instant) (found bool) {
 	if !ok {
 		return false
 	}
-	events := v.leaf.events
-	first, r := events.Chain(v.Index, hash)
+	first, last := v.leaf.events.Chain(v.Index, hash)
 	if first == 0 {
 		return false
 	}
+	if v.Walk != nil && first != last {
+		if chains, ok := h.linked(v, hash); ok {
+			for _, c := range chains {
+				found = h.try(levels, start, v.Walk.Index, c) || found
+			}
+			return found
+		}
+	}
+	return h.try(levels, start, v.Index, chain{first, last})
+}
+
+// try is descend for the events on one chain of an index.
+func (h *head) try(levels []level, start event.Instant, index int, c chain) (found bool) {
+	v, f := &levels[0], h.frame
+	events, r := v.leaf.events, c.last
 	after, before := h.limits(v)
 	if v.forward {
-		r = first
+		r = c.first
 	}
 	for r != 0 && (!found || !v.Decisive) {
 		end := events.Header(r).End
@@ -76,9 +95,9 @@ func (h *head) descend(levels []level, start event.Instant) (found bool) {
 			found = h.descend(levels[1:], event.Earlier(start, v.leaf.holder.Start)) || found
 		}
 		if v.forward {
-			r = events.Next(v.Index, r)
+			r = events.Next(index, r)
 		} else {
-			r = events.Prev(v.Index, r)
+			r = events.Prev(index, r)
 		}
 	}
 	f.Events[v.leaf.Slot], v.leaf.row = nil, 0

@@ -97,6 +97,26 @@ func (e *Expr) nodes(visit func(Node)) {
 	}
 }
 
+// Triples visits the triples of g at any depth, but for those in expressions.
+func (g *Group) Triples(visit func(Triple)) {
+	for _, e := range g.Elements {
+		switch e := e.(type) {
+		case Basic:
+			for _, t := range e {
+				visit(t)
+			}
+		case Union:
+			for _, branch := range e {
+				branch.Triples(visit)
+			}
+		case Optional:
+			e.Group.Triples(visit)
+		case Minus:
+			e.Group.Triples(visit)
+		}
+	}
+}
+
 // Certain returns names that a triple or a table binds in every solution of g.
 func (g *Group) Certain() Set {
 	names := Set{}

@@ -1,0 +1,80 @@
+package load
+
+import (
+	"strings"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// readGraphs builds the program's graph, and what each test adds to it.
+func (p *Program) readGraphs(o Options, diagnostics *syntax.Diagnostics) {
+	b := p.gather(p.Plan.Program.Graphs, o, diagnostics)
+	for _, path := range o.Graphs {
+		p.readGraph(b, &check.Graph{Path: path}, o, diagnostics)
+	}
+	p.Data.Graph = b.Build()
+	p.testGraphs = map[*check.Test]*graph.Graph{}
+	for _, test := range p.Plan.Program.Tests {
+		if len(test.Graphs) > 0 {
+			p.testGraphs[test] = p.gather(test.Graphs, o, diagnostics).Build()
+		}
+	}
+}
+
+// ForTest returns the program as one of its tests sees it.
+func (p *Program) ForTest(test *check.Test) *Program {
+	extended := *p
+	if more := p.testGraphs[test]; more != nil {
+		extended.Data.Graph = p.Data.Graph.With(more)
+	}
+	return &extended
+}
+
+func (p *Program) gather(graphs []*check.Graph, o Options, diagnostics *syntax.Diagnostics) *graph.Builder {
+	b := graph.NewBuilder()
+	for _, g := range graphs {
+		switch {
+		case g.Table != nil:
+			addRows(b, g, p.Data.Tables[g.Table.ID])
+		case g.Triples != nil:
+			b.Add(g.Triples, nil)
+		default:
+			p.readGraph(b, g, o, diagnostics)
+		}
+	}
+	return b
+}
+
+func addRows(b *graph.Builder, g *check.Graph, rows []event.Event) {
+	f, params := expr.NewFrame(1, &event.Arena{}, &expr.Warnings{}), state.CompileKey(g.Params)
+	var values []event.Value
+	for i := range rows {
+		f.Events[0] = &rows[i]
+		values = params.Append(values[:0], f)
+		b.Add(g.Triples, values)
+	}
+}
+
+func (p *Program) readGraph(b *graph.Builder, g *check.Graph, o Options, diagnostics *syntax.Diagnostics) {
+	if strings.Contains(g.Path, "://") {
+		diagnostics.Errorf(g.Span, "graph-file", "%s is an address, and weir loads graphs only from files", g.Path).
+			WithFix("save the graph as a file, and name that")
+		return
+	}
+	p.Files = append(p.Files, g.Path)
+	r, err := o.Open(g.Path)
+	if err != nil {
+		diagnostics.Errorf(g.Span, "graph-file", "%v", CannotRead(g.Path, err)).
+			WithFix("the path of `graph from` is relative to its rule file, and that of --graph to the working directory")
+		return
+	}
+	defer r.Close()
+	if err := b.Read(g.Path, r); err != nil {
+		diagnostics.Errorf(g.Span, "graph-syntax", "%v", err)
+	}
+}

@@ -1,0 +1,118 @@
+package load
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/graph/rdf"
+	"github.com/weir-cep/weir/internal/graph/sparql"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// A vocabulary is what a program's graph can ever hold. A block that asks for
+// anything else is silent for good, which is nearly always a slip.
+type vocabulary struct {
+	graphs   []*graph.Graph // the program's, then its tests'
+	inserted map[string]bool
+	// Whether an `insert` takes a predicate, a class or a literal subject from events.
+	anyPredicate, anyClass, anySubject bool
+	prefixes                           map[string]string
+}
+
+func (p *Program) checkVocabulary(diagnostics *syntax.Diagnostics) {
+	program := p.Plan.Program
+	v := vocabulary{graphs: []*graph.Graph{p.Data.Graph}, inserted: map[string]bool{}, prefixes: rdf.Prefixes()}
+	maps.Copy(v.prefixes, program.Prefixes)
+	for _, test := range program.Tests {
+		if g := p.testGraphs[test]; g != nil {
+			v.graphs = append(v.graphs, g)
+		}
+	}
+	var blocks []*check.Know
+	for _, rule := range program.Rules {
+		for _, u := range rule.Updates {
+			v.add(u)
+		}
+		for _, clause := range rule.Clauses {
+			if know, ok := clause.(*check.Know); ok && len(know.Pattern.Mentions) > 0 {
+				blocks = append(blocks, know)
+			}
+		}
+	}
+	if len(blocks) > 0 && len(v.inserted) == 0 && !v.anyPredicate && !slices.ContainsFunc(v.graphs, func(g *graph.Graph) bool { return g.Len() > 0 }) {
+		diagnostics.Warnf(blocks[0].Source, "no-graph", "this block asks a graph that is empty").
+			WithFix("load one with `graph from \"FILE\"` or --graph FILE")
+		return
+	}
+	for _, know := range blocks {
+		v.checkMentions(know, diagnostics)
+		v.checkSubjects(know, diagnostics)
+	}
+}
+
+func isLiteral(params []check.Param, n sparql.Node) bool {
+	return n.Kind == sparql.Parameter && params[n.Index].Type.Kind != event.IRI && params[n.Index].Type.Kind != event.Any
+}
+
+func (v *vocabulary) add(u *check.Update) {
+	if u.Delete {
+		return
+	}
+	for _, t := range u.Triples.Triples {
+		v.inserted[t.S.Term.Text], v.inserted[t.P.Term.Text], v.inserted[t.O.Term.Text] = true, true, true
+		v.anyPredicate = v.anyPredicate || t.P.Kind != sparql.Constant
+		v.anyClass = v.anyClass || t.O.Kind != sparql.Constant && (t.P.Term.Text == rdf.Type || strings.HasPrefix(t.P.Term.Text, rdf.RDFS+"sub"))
+		v.anySubject = v.anySubject || isLiteral(u.Params, t.S)
+	}
+}
+
+func (v *vocabulary) checkMentions(know *check.Know, diagnostics *syntax.Diagnostics) {
+	for _, m := range know.Pattern.Mentions {
+		if v.anyPredicate || m.Class && v.anyClass || v.inserted[m.IRI] ||
+			slices.ContainsFunc(v.graphs, func(g *graph.Graph) bool { return g.Mentions(m.IRI) }) {
+			continue
+		}
+		what, nearest := "predicate", ""
+		if m.Class {
+			what = "class"
+		}
+		for _, g := range v.graphs {
+			nearest = cmp.Or(nearest, g.Nearest(m.IRI, m.Class))
+		}
+		d := diagnostics.Warnf(know.SpanOf(m.Span), "unknown-"+what, "the graph never mentions the %s %s", what, v.shorten(m.IRI))
+		if nearest != "" {
+			d.WithFix("did you mean `%s`?", v.shorten(nearest))
+		} else {
+			d.WithFix("check the prefix, or load the graph that has it with `graph from` or --graph")
+		}
+	}
+}
+
+func (v *vocabulary) checkSubjects(know *check.Know, diagnostics *syntax.Diagnostics) {
+	warned := sparql.Set{}
+	know.Pattern.Group.Triples(func(t sparql.Triple) {
+		if !v.anySubject && t.P.Kind == sparql.Constant && isLiteral(know.Params, t.S) && !warned[t.S.Name()] {
+			warned.Add(t.S)
+			at := know.SpanOf(t.S.Span)
+			diagnostics.Warnf(at, "literal-subject", "`%s` is of type %s, and the subject of a fact is an iri", at.Text(), know.Params[t.S.Index].Type).
+				WithFix("declare the field as `iri`, or make one as in `company: iri = iri(ex:, symbol)`")
+		}
+	})
+}
+
+// shorten writes an IRI with the prefix that covers most of it.
+func (v *vocabulary) shorten(iri string) string {
+	text, longest := "<"+iri+">", 0
+	for _, prefix := range slices.Sorted(maps.Keys(v.prefixes)) {
+		namespace := v.prefixes[prefix]
+		if local, ok := strings.CutPrefix(iri, namespace); ok && len(namespace) > longest && !strings.ContainsAny(local, "/#") {
+			text, longest = prefix+":"+local, len(namespace)
+		}
+	}
+	return text
+}
