@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/plan"
 	"github.com/weir-cep/weir/internal/reference"
 	"github.com/weir-cep/weir/internal/stream/lanes"
@@ -34,7 +37,7 @@ func (d *driver) choose(n int) int {
 }
 
 func (d *driver) start() {
-	data := engine.Data{Tables: d.in.Tables}
+	data := engine.Data{Tables: d.in.Tables, Graph: d.graph()}
 	emit := func(e *event.Event) { d.output = append(d.output, e.Clone()) }
 	if workers := d.choose(5); workers > 1 {
 		d.log += fmt.Sprint(" lanes ", workers)
@@ -42,6 +45,21 @@ func (d *driver) start() {
 	} else {
 		d.engine = engine.New(d.plan, data, emit)
 	}
+}
+
+func (d *driver) graph() *graph.Graph {
+	b, f := graph.NewBuilder(), expr.NewFrame(1, &event.Arena{}, &expr.Warnings{})
+	for _, g := range d.plan.Program.Graphs {
+		if g.Table == nil {
+			b.Add(g.Triples, nil)
+			continue
+		}
+		for _, row := range d.in.Tables[g.Table.ID] {
+			f.Events[0] = &row
+			b.Add(g.Triples, state.CompileKey(g.Params).Append(nil, f))
+		}
+	}
+	return b.Build()
 }
 
 func (d *driver) run() []event.Event {

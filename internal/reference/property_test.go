@@ -74,7 +74,7 @@ func TestEngineAgreesWithTwin(t *testing.T) {
 	}
 }
 
-const withGraph = false
+const withGraph = true
 
 func constructs() []string {
 	all := []string{
