@@ -42,8 +42,9 @@ type Reject struct {
 
 // A tally is what decoding noticed, for the warnings at the end.
 type tally struct {
-	typed    []bool // by binder: some message was of its type
-	had      []bool // by input: some such message had a value for it
+	matched  bool   // some message was of a type, whether or not it was then rejected
+	typed    []bool // by binder: it made an event
+	had      []bool // by input: some message of its type had a value for it
 	repaired bool   // some text was not UTF-8
 	warnings expr.Warnings
 }
@@ -62,7 +63,7 @@ func (t *tally) add(u *tally) {
 	for i, had := range u.had {
 		t.had[i] = t.had[i] || had
 	}
-	t.repaired = t.repaired || u.repaired
+	t.matched, t.repaired = t.matched || u.matched, t.repaired || u.repaired
 	t.warnings.Conversion += u.warnings.Conversion
 	t.warnings.Overflow += u.warnings.Overflow
 	t.warnings.DivisionByZero += u.warnings.DivisionByZero

@@ -105,6 +105,7 @@ func TestPathsAndExpressions(t *testing.T) {
 		{name: "a whole and its part", decls: `event A { a: any  b: int = a.b }`, input: `{"ts":1,"a":{"b":2}}`, want: `1970-01-01T00:00:01Z A {"b":2} 2`},
 		{name: "a field that no message has", decls: `event A { userName: string }`, input: `{"ts":1,"user_name":"ann"}`,
 			want: "1970-01-01T00:00:01Z A null", warning: "no A had a value for `userName`; the input has `user_name`"},
+		{name: "a field that is never reached", decls: `event A { a: int  b: int }`, input: `{"ts":1,"a":"x","b":1}`, want: "line 1: a: ..."},
 		{name: "an expression that fails", decls: `event A { r: float = 1 / n }`, input: `{"ts":1,"n":0}`, want: "1970-01-01T00:00:01Z A null", warning: "1 divisions by zero"},
 	} {
 		c.run(t)

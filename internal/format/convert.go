@@ -38,6 +38,24 @@ func readyKind(t event.Type) event.Kind {
 	}
 }
 
+// usual converts the texts that most input is made of, and returns null for the
+// rest. It is a short cut: convert gives the same.
+func (c *converter) usual(v event.Value, to event.Kind) event.Value {
+	switch text := v.Text(); {
+	case to == event.Int:
+		if n, ok := numeral.Int(text); ok {
+			return event.OfInt(n)
+		}
+	case to == event.Bool && len(text) == 1 && text[0]|1 == '1':
+		return event.OfBool(text[0] == '1')
+	case to == event.Float && c.heard == nil && (c.takesPoint() || codec.IsLiteral(v) || numeral.Ambiguous(text) == numeral.Unknown):
+		if n := numeral.Plain(text); !n.IsNull() {
+			return event.OfFloat(n.Float())
+		}
+	}
+	return event.Value{}
+}
+
 func (c *converter) convert(v event.Value, t *event.Type, style *timestamp.Style) (event.Value, error) {
 	kind := v.Kind()
 	switch {
@@ -123,14 +141,10 @@ func (c *converter) toText(v event.Value) string {
 }
 
 func toBool(v event.Value) event.Value {
-	text := v.Text()
-	switch {
-	case v.Kind().IsNumber() && (v.Float() == 0 || v.Float() == 1):
+	text := strings.TrimSpace(v.Text())
+	if v.Kind().IsNumber() && (v.Float() == 0 || v.Float() == 1) {
 		return event.OfBool(v.Float() == 1)
-	case text == "0" || text == "1":
-		return event.OfBool(text == "1")
 	}
-	text = strings.TrimSpace(text)
 	for i, word := range [...]string{"false", "true", "no", "yes", "f", "t", "n", "y", "off", "on", "0.0", "1.0", "0", "1"} {
 		if len(word) == len(text) && strings.EqualFold(word, text) {
 			return event.OfBool(i%2 == 1)
@@ -227,7 +241,10 @@ func (c *converter) timeOf(v event.Value, style *timestamp.Style) (int64, error)
 	case kind == event.Record && !v.Field(codec.OwnText).IsNull():
 		v = v.Field(codec.OwnText)
 	}
-	text := c.toText(v)
+	text := v.Text()
+	if text == "" {
+		text = c.toText(v)
+	}
 	if n, ok := numeral.Int(text); ok && style.Format == "" {
 		return timestamp.Count(n, style.Unit)
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/format/codec"
 	"github.com/weir-cep/weir/internal/format/fault"
-	"github.com/weir-cep/weir/internal/format/numeral"
 	"github.com/weir-cep/weir/internal/format/timestamp"
 )
 
@@ -124,7 +123,7 @@ func (d *Decoder) addEvent(binder *binder) (err error) {
 			return err
 		}
 	}
-	b.tally.typed[binder.place] = true
+	b.tally.matched = true
 	b.Events = append(b.Events, event.Event{})
 	e := &b.Events[len(b.Events)-1]
 	e.Type, e.Rank, e.Fields = binder.Schema.ID, binder.Rank, b.arena.Values(len(binder.Fields))
@@ -138,7 +137,10 @@ func (d *Decoder) addEvent(binder *binder) (err error) {
 			}
 		}
 	}
-	return d.fill(e.Fields, binder)
+	if err = d.fill(e.Fields, binder); err == nil {
+		b.tally.typed[binder.place] = true
+	}
+	return err
 }
 
 // test evaluates `when`. A part that does not convert is null there, as the
@@ -158,18 +160,12 @@ func (d *Decoder) fill(fields []event.Value, binder *binder) (err error) {
 	for i := range binder.plain {
 		p := &binder.plain[i]
 		v := slots[p.slot]
-		kind := v.Kind()
-		if kind == p.kind {
+		if v.Kind() != p.kind {
+			v = d.usual(v, p.kind)
+		}
+		if !v.IsNull() {
 			fields[p.field], had[p.id] = v, true
-			continue
-		}
-		if p.kind == event.Int && kind.IsText() {
-			if n, ok := numeral.Int(v.Text()); ok {
-				fields[p.field], had[p.id] = event.OfInt(n), true
-				continue
-			}
-		}
-		if fields[p.field], err = d.load(p.input, binder); err != nil {
+		} else if fields[p.field], err = d.load(p.input, binder); err != nil {
 			return err
 		}
 	}

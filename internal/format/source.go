@@ -20,10 +20,11 @@ type Source struct {
 	options Options
 	binding *binding
 	dialect dialect
-	head    []byte // what was read to find the dialect
-	input   *unpacked
+	head    []byte // what was read to find the dialect, unless it can be read again
+	release func()
 
 	splitter codec.Splitter
+	ended    error
 	skipped  int // lines before those that the splitter sees
 
 	// The surveys, each made when a decoder first needs it.
@@ -51,10 +52,10 @@ func open(r io.Reader, b *binding, o Options) (_ *Source, err error) {
 		return nil, err
 	}
 	s := &Source{options: o, binding: b}
-	if s.input, err = unpack(&sticky{Reader: r}, o.Codec != nil); err != nil {
+	if r, s.release, err = unpack(&sticky{Reader: r}, o.Codec != nil); err != nil {
 		return nil, err
 	}
-	rest := &sticky{Reader: s.input}
+	rest := &sticky{Reader: r}
 	if s.dialect, s.head, err = (&sniffer{&o, b.hints(), b.readsText()}).read(rest); err == nil {
 		s.splitter, err = s.dialect.split(io.MultiReader(bytes.NewReader(s.head), rest))
 	}
@@ -64,6 +65,9 @@ func open(r io.Reader, b *binding, o Options) (_ *Source, err error) {
 	}
 	if t := s.dialect.table; t != nil {
 		s.skipped = bytes.Count(s.head[:t.Skip], []byte("\n"))
+	}
+	if o.Reopen != nil {
+		s.head = nil
 	}
 	s.dateOrder, s.decimal = sync.OnceValue(s.surveyDates), sync.OnceValue(s.surveyNumbers)
 	s.trail.Store(&timestamp.Trail{})
@@ -87,7 +91,7 @@ func (s *sticky) Read(p []byte) (n int, _ error) {
 }
 
 // Close frees what decompressing needs. It does not close the reader.
-func (s *Source) Close() { s.input.close() }
+func (s *Source) Close() { s.release() }
 
 // Header returns the header line of a table, or nil.
 func (s *Source) Header() []byte {
@@ -101,12 +105,18 @@ func (s *Source) Header() []byte {
 // core's cache. After the last it returns io.EOF.
 func (s *Source) Read(b *Batch) error {
 	b.clear()
-	err := s.splitter.Next(&b.chunk)
+	if s.ended != nil {
+		b.chunk.Reset()
+		return s.ended
+	}
+	if s.ended = s.splitter.Next(&b.chunk); s.ended != nil {
+		s.splitter = nil // with its buffers: a source is kept for its warnings
+	}
 	b.chunk.Line += s.skipped
 	for i := range b.chunk.Frames {
 		b.chunk.Frames[i].Line += s.skipped
 	}
-	return err
+	return s.ended
 }
 
 // NewDecoder returns a decoder for the batches of s.

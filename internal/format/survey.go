@@ -49,11 +49,11 @@ func (s *Source) survey(d *Decoder, done func() bool) {
 			return
 		}
 		defer file.Close()
-		input, err := unpack(file, d.binary)
+		input, release, err := unpack(file, d.binary)
 		if err != nil {
 			return
 		}
-		defer input.close()
+		defer release()
 		r = input
 	}
 	splitter, err := s.dialect.split(r)

@@ -18,44 +18,34 @@ import (
 
 var byteOrderMark = []byte("\ufeff")
 
-// An unpacked input has had its compression and its text encoding undone.
-type unpacked struct {
-	io.Reader
-	zstd *zstd.Decoder // or nil
-}
-
-func (u *unpacked) close() {
-	if u.zstd != nil {
-		u.zstd.Close()
-	}
-}
-
-// unpack waits for the first bytes of r, which tell how it is stored.
-func unpack(r io.Reader, binary bool) (*unpacked, error) {
-	u, in := &unpacked{}, bufio.NewReaderSize(r, 64)
+// unpack undoes the compression and the text encoding of r, for which it waits
+// for the first bytes. release frees what that needs.
+func unpack(r io.Reader, binary bool) (_ io.Reader, release func(), _ error) {
+	in, release := bufio.NewReaderSize(r, 64), func() {}
 	switch {
 	case begins(in, "\x1f\x8b\x08"):
 		z, err := gzip.NewReader(in)
 		if err != nil {
-			return nil, damaged(err)
+			return nil, nil, damaged(err)
 		}
 		in = bufio.NewReaderSize(decompressed{z}, 64)
 	case begins(in, "\x28\xb5\x2f\xfd"):
-		var err error
-		if u.zstd, err = zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<27)); err != nil {
-			return nil, damaged(err)
+		z, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<27))
+		if err != nil {
+			return nil, nil, damaged(err)
 		}
-		in = bufio.NewReaderSize(decompressed{u.zstd}, 64)
+		in, release = bufio.NewReaderSize(decompressed{z}, 64), z.Close
 	}
-	if u.Reader = in; binary {
-		return u, nil
+	if binary {
+		return in, release, nil
 	}
 	if e := wideEncoding(in); e != nil {
-		u.Reader = transform.NewReader(in, e.NewDecoder())
-	} else if begins(in, string(byteOrderMark)) {
+		return transform.NewReader(in, e.NewDecoder()), release, nil
+	}
+	if begins(in, string(byteOrderMark)) {
 		_, _ = in.Discard(len(byteOrderMark)) // they are buffered
 	}
-	return u, nil
+	return in, release, nil
 }
 
 // begins waits for no more bytes than it takes to tell. A failure to read is

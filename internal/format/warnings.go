@@ -25,7 +25,7 @@ type Warning struct {
 // notes is what a source has learned from its settled batches.
 type notes struct {
 	tally
-	messages  int // that were unmatched
+	unmatched int
 	firstYear int
 	repeated  string
 	examples  [][]byte // the first records
@@ -33,7 +33,7 @@ type notes struct {
 
 func (n *notes) add(b *Batch) {
 	n.tally.add(&b.tally)
-	n.messages += b.Unmatched
+	n.unmatched += b.Unmatched
 	if n.firstYear == 0 {
 		n.firstYear = b.basis.FirstYear
 	}
@@ -66,7 +66,7 @@ func Warnings(sources ...*Source) (warnings []Warning) {
 		for _, text := range s.assumptions() {
 			warnings = append(warnings, Warning{Source: i, Text: text})
 		}
-		if s.notes.messages > 0 && !slices.Contains(s.notes.typed, true) {
+		if s.notes.unmatched > 0 && !s.notes.matched {
 			warnings = append(warnings, Warning{Source: i, Text: own.explain(b)})
 		}
 	}

@@ -2,6 +2,8 @@ package delimited
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/weir-cep/weir/internal/event"
@@ -14,9 +16,10 @@ type pick struct{ column, slot int }
 
 type scanner struct {
 	*Codec
-	picks []pick // by column
-	whole *codec.Node
-	cells [][]byte
+	picks  []pick // by column
+	whole  *codec.Node
+	cells  [][]byte
+	starts []int // with room for the seven more that one word may hold
 }
 
 // NewScanner implements codec.Codec.
@@ -31,6 +34,9 @@ func (c *Codec) NewScanner(s *codec.Selection) codec.Scanner {
 		}
 	}
 	slices.SortFunc(sc.picks, func(p, q pick) int { return p.column - q.column })
+	if len(sc.picks) > 0 {
+		sc.starts = make([]int, sc.picks[len(sc.picks)-1].column+2+8)
+	}
 	return sc
 }
 
@@ -62,22 +68,35 @@ func (s *scanner) Scan(row []byte, m *codec.Message) error {
 		return s.scanCells(row, m)
 	}
 	// The cells after the last one that is read have been counted, and that is all.
-	separator, column, from := s.Separator, 0, 0
+	starts := s.findStarts(row)
 	for _, p := range s.picks {
-		for ; column < p.column; from++ {
-			if row[from] == separator {
-				column++
-			}
-		}
-		to := from
-		for to < len(row) && row[to] != separator {
-			to++
-		}
-		if cell := trim(row[from:to]); len(cell) > 0 {
+		if cell := trim(row[starts[p.column] : starts[p.column+1]-1]); len(cell) > 0 {
 			m.Slots[p.slot] = event.OfBytes(cell)
 		}
 	}
 	return nil
+}
+
+// findStarts returns where the cells begin, up to the one after the last that is
+// read. It looks for separators in eight bytes at a time.
+func (s *scanner) findStarts(row []byte) []int {
+	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	starts, found, i := s.starts, 1, 0
+	needed, separators := len(starts)-8, ones*uint64(s.Separator)
+	for ; found < needed && i+8 <= len(row); i += 8 {
+		w := binary.LittleEndian.Uint64(row[i:]) ^ separators
+		for zeros := ^((w&lows + lows) | w | lows); zeros != 0; zeros &= zeros - 1 {
+			starts[found] = i + bits.TrailingZeros64(zeros)>>3 + 1
+			found++
+		}
+	}
+	for ; found < needed; i++ {
+		if i == len(row) || row[i] == s.Separator {
+			starts[found] = i + 1
+			found++
+		}
+	}
+	return starts
 }
 
 // scanCells reads any row, by splitting all of it.

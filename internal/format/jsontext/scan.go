@@ -12,6 +12,7 @@ package jsontext
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format/codec"
@@ -35,8 +36,8 @@ type Scanner struct {
 // A part is a node of the selection with what this scanner remembers of it.
 type part struct {
 	*codec.Node
-	slot     int // of a node without children, else NoSlot
-	children map[*codec.Node]*part
+	slot     int     // of a node without children, else NoSlot
+	children []*part // one for each of Children
 	guesses  []guess // by the member's place in the object
 }
 
@@ -58,10 +59,10 @@ func NewScanner(s *codec.Selection) *Scanner { return &Scanner{root: newPart(&s.
 func newPart(n *codec.Node) *part {
 	p := &part{Node: n, slot: n.Slot}
 	if len(n.Children) > 0 {
-		p.slot, p.children = codec.NoSlot, map[*codec.Node]*part{}
+		p.slot = codec.NoSlot
 	}
 	for _, child := range n.Children {
-		p.children[child] = newPart(child)
+		p.children = append(p.children, newPart(child))
 	}
 	return p
 }
@@ -181,20 +182,22 @@ func (g *guess) holds(data []byte, i int) bool {
 
 // lookUp reads up to the next member's value the long way, and remembers that way.
 func (s *Scanner) lookUp(data []byte, from int, p *part, place int) (member *part, i int, more bool) {
-	name, i, more := s.key(data, from, place == 0)
-	if !more {
-		return nil, i, false
+	name, i := compactKey(data, from, place == 0)
+	if i == failed || i < len(data) && data[i] == ' ' {
+		if name, i, more = s.key(data, from, place == 0); !more {
+			return nil, i, false
+		}
 	}
 	if child := p.Child(codec.String(name)); child != nil {
-		member = p.children[child]
+		member = p.children[slices.Index(p.Children, child)]
 	}
 	if place == len(p.guesses) && place < maxGuesses {
 		p.guesses = append(p.guesses, guess{words: [2]uint64{1}}) // holds nowhere
 	}
 	if length := i - from; place < len(p.guesses) && length <= guessBytes && from+guessBytes <= cap(data) {
 		g, ahead := &p.guesses[place], data[from:from+guessBytes]
-		g.masks = [2]uint64{1<<(8*length) - 1, 1<<(8*max(length-8, 0)) - 1}
-		g.words = [2]uint64{binary.LittleEndian.Uint64(ahead) & g.masks[0], binary.LittleEndian.Uint64(ahead[8:]) & g.masks[1]}
+		g.masks[0], g.masks[1] = 1<<uint(8*length)-1, 1<<uint(8*max(length-8, 0))-1
+		g.words[0], g.words[1] = binary.LittleEndian.Uint64(ahead)&g.masks[0], binary.LittleEndian.Uint64(ahead[8:])&g.masks[1]
 		g.length, g.part = length, member
 	}
 	return member, i, true

@@ -46,7 +46,7 @@ func native(v event.Value) any {
 func FuzzAgainstEncodingJSON(f *testing.F) {
 	const usual = `{"a":1,"b":{"c":"x","d":[true,null]},"skipped":{"e":[-0.5e+3,"\u00e9"]},"long enough for no guess":2}`
 	for _, seed := range []string{
-		usual, `{ "a" : 12345678901234567890 , "b" : 7 }`, `{"\u0061":"\ud83d\ude00\ud83d\"\\"}`, `{}`, `{"a":1,}`, `{"a":01}`, `{"a":1}}`,
+		usual, `{ "a" : 12345678901234567890 , "b" : 7 }`, `{"\u0061":"\ud83d\ude00\ud83d\"\\"}`, `{}`, `{"a":12345678}`, `{"a":123456789012345,"b":{"c":1234567890123456}}`, `{"a":9e1}`, `{"a":1,}`, `{"a":01}`, `{"a":1}}`,
 		`{"a":tru}`, `{"x":"` + "\x01" + `"}`, `{"x":"\u+123"}`, `{"x":[1 2]}`, `{"x":{"y"}}`, `{"x":-}`, `{"x":1.}`, `{"a":`, `{"a":1`, `{"b":{"c":`, `{,"a":1}`,
 	} {
 		f.Add([]byte(usual), []byte(seed))

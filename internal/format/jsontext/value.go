@@ -24,11 +24,7 @@ func (s *Scanner) value(data []byte, i, depth int) (event.Value, int) {
 		text, end := s.text(data, i)
 		return event.OfBytes(text), end
 	case c-'1' < 9:
-		n, end := int64(c-'0'), i+1
-		for ; end < len(data) && data[end]-'0' < 10; end++ {
-			n = n*10 + int64(data[end]-'0')
-		}
-		if end-i <= 18 && (end == len(data) || data[end] != '.' && data[end]|0x20 != 'e') {
+		if n, end := whole(data, i); end != failed {
 			return event.OfInt(n), end
 		}
 		fallthrough
@@ -48,6 +44,40 @@ func (s *Scanner) value(data []byte, i, depth int) (event.Value, int) {
 	}
 	return event.Value{}, s.word(data, i)
 }
+
+// whole reads a number of fewer than 16 digits, and no fraction, without a branch
+// for each digit. For any other it returns failed.
+func whole(data []byte, i int) (n int64, end int) {
+	if i+16 > cap(data) {
+		return 0, failed
+	}
+	ahead := data[i : i+16]
+	n, count := leadingDigits(binary.LittleEndian.Uint64(ahead))
+	if count == 8 {
+		low, more := leadingDigits(binary.LittleEndian.Uint64(ahead[8:]))
+		n, count = n*powers[more&15]+low, count+more
+	}
+	if end = i + count; count == 16 || end >= len(data) || data[end] == '.' || data[end]|0x20 == 'e' {
+		return 0, failed
+	}
+	return n, end
+}
+
+var powers = [16]int64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// leadingDigits returns the value and the count of the digits that eight bytes
+// begin with. It sums neighbours in three steps: to pairs, fours and all eight.
+func leadingDigits(w uint64) (int64, int) {
+	w ^= ones * '0'
+	others := bits.TrailingZeros64(((w+ones*(0x80-10))|w)&tops) &^ 7
+	w <<= uint(64 - others)
+	w = (w * (10<<8 + 1) >> 8) & 0x00ff00ff00ff00ff
+	w = (w * (100<<16 + 1) >> 16) & 0x0000ffff0000ffff
+	return int64(w * (10000<<32 + 1) >> 32), others >> 3
+}
+
+// These have the lowest and the highest bit of each byte.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
 
 func (s *Scanner) container(data []byte, i, depth int) (event.Value, int) {
 	if depth > codec.MaxDepth {
@@ -99,7 +129,7 @@ func (s *Scanner) skip(data []byte, i, depth int) int {
 	for first, more := true, true; ; first = false {
 		if !isObject {
 			i, more = s.step(data, i, first, ']')
-		} else if end := compactKeyEnd(data, i, first); end != failed {
+		} else if _, end := compactKey(data, i, first); end != failed {
 			i = end
 		} else {
 			_, i, more = s.key(data, i, first)
@@ -113,15 +143,15 @@ func (s *Scanner) skip(data []byte, i, depth int) int {
 	}
 }
 
-// compactKeyEnd passes over `,"name":` if it has no space or escape in it.
-func compactKeyEnd(data []byte, i int, first bool) int {
+// compactKey passes over `,"name":` if it has no space or escape in it.
+func compactKey(data []byte, i int, first bool) (name []byte, end int) {
 	if i+1 >= len(data) || data[i+1] != '"' || !first && data[i] != ',' {
-		return failed
+		return nil, failed
 	}
 	if end := plainEnd(data, i+2); end+1 < len(data) && data[end] == '"' && data[end+1] == ':' {
-		return end + 2
+		return data[i+2 : end], end + 2
 	}
-	return failed
+	return nil, failed
 }
 
 func (s *Scanner) word(data []byte, i int) int {
@@ -171,7 +201,6 @@ func (s *Scanner) digits(data []byte, from int) int {
 // from i on, or len(data). It tests eight bytes at a time: subtracting borrows
 // from a byte's top bit just where the byte is below what is subtracted.
 func plainEnd(data []byte, i int) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for ; i < len(data) && i+8 <= cap(data); i += 8 {
 		w := binary.LittleEndian.Uint64(data[i : i+8])
 		// Flipping bit 1 moves the quote (0x22) next to the control characters.

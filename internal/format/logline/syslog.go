@@ -37,6 +37,9 @@ func (s *scanner) syslog(line string) {
 // cutPriority splits off a leading <34>, and the length that RFC 6587 puts before it.
 func cutPriority(line string) (priority int64, rest string) {
 	text := line
+	if line == "" || line[0] > '<' {
+		return 0, line
+	}
 	if length, after, ok := strings.Cut(line[:min(len(line), 8)], " <"); ok && after != "" {
 		if _, ok := numeral.Int(length); ok {
 			text = line[len(length)+1:]

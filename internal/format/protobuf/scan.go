@@ -159,7 +159,7 @@ func (s *scanner) fields(l *layout, data []byte, values []event.Value, depth int
 		values[i] = f.absent
 	}
 	mark := len(s.pending)
-	for i := 0; i < len(data); {
+	for i := 0; i < len(data); i = l.passOver(data, i) {
 		var tag, word uint64
 		var payload []byte
 		if tag = uint64(data[i]); tag < 0x80 {
@@ -202,6 +202,22 @@ func (s *scanner) fields(l *layout, data []byte, values []event.Value, depth int
 		s.gather(l, values, mark)
 	}
 	return nil
+}
+
+// passOver skips the fields from i on that are not read and take two or three
+// bytes, as flags do. In a loop of its own they cost little.
+func (l *layout) passOver(data []byte, i int) int {
+	for i+2 < len(data) {
+		switch w := uint32(data[i]) | uint32(data[i+1])<<8 | uint32(data[i+2])<<16; {
+		case w&0x8087 == 0 && w&0x78 != 0 && l.low[w>>3&0xf] == nil:
+			i += 2
+		case w&0x80f887 == 0x80 && w&0x700 != 0 && l.low[w>>3&0xf|w>>4&0x70] == nil:
+			i += 3
+		default:
+			return i
+		}
+	}
+	return i
 }
 
 // varint returns the number at i and the place after it, or -1.

@@ -109,7 +109,7 @@ var (
 // scan reads the timestamp at the front of text and returns its length, or 0.
 func scan(text string) (w written, length int) {
 	c := cursor{text: text}
-	if c.name(weekdays) != 0 {
+	if !isDigit(c.peek()) && c.name(weekdays) != 0 {
 		c.skip(",. ")
 	}
 	if !c.date(&w) {
