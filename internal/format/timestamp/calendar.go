@@ -2,6 +2,7 @@ package timestamp
 
 import (
 	"math"
+	"strings"
 	"time"
 )
 
@@ -79,4 +80,28 @@ func pair(a, b byte) int {
 		return -1
 	}
 	return int(a)*10 + int(b)
+}
+
+const syslogStamp = "Jan _2 15:04:05"
+
+// scanSyslog is scan's short cut for text that begins as syslogStamp does, and
+// has no fraction or AM after that.
+func scanSyslog(s string, w *written) bool {
+	const length = len(syslogStamp)
+	if len(s) < length || s[3] != ' ' || s[6] != ' ' || s[9] != ':' || s[12] != ':' {
+		return false
+	}
+	if rest := (cursor{text: s, at: length}); len(s) > length && (s[length] != ' ' || rest.halfDay(0) != 0 || rest.at > length) {
+		return false
+	}
+	month := strings.Index("JanFebMarAprMayJunJulAugSepOctNovDec", s[:3])
+	day, hour, minute, second := pair(s[4], s[5]), pair(s[7], s[8]), pair(s[10], s[11]), pair(s[13], s[14])
+	if s[4] == ' ' {
+		day = pair('0', s[5])
+	}
+	if month%3 != 0 || day|hour|minute|second < 0 {
+		return false
+	}
+	w.month, w.day, w.hour, w.minute, w.second, w.yearless, w.timed = month/3+1, day, hour, minute, second, true, true
+	return true
 }

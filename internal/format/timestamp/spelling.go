@@ -109,6 +109,12 @@ var (
 // scan reads the timestamp at the front of text and returns its length, or 0.
 func scan(text string) (w written, length int) {
 	c := cursor{text: text}
+	if scanSyslog(text, &w) {
+		c.at = len(syslogStamp)
+		c.zone(&w)
+		c.trailingYear(&w)
+		return w, c.at
+	}
 	if !isDigit(c.peek()) && c.name(weekdays) != 0 {
 		c.skip(",. ")
 	}
