@@ -21,6 +21,7 @@ var longRuns = []struct {
 	{"a condition on the start", `match s: T g: T(p == s.p)+ T(p == 2) emit n: count(g)`, true},
 	{"greedy, skip to last", `match g: T(p == 1)+ skip to last g emit n: count(g)`, true},
 	{"greedy, within", `match g: T(p == 1)+ within @ emit n: count(g)`, true},
+	{"a gap that comes first", `match T(p == 0)? ... T(p == 2) within @`, true},
 	{"a list with a new best at each event", `match g: T* T(p == 1) emit all: list(g.p)`, false},
 	{"within", `match g: T(p == 1)+ T(p == 2) within @ emit n: count(g)`, false},
 	{"gaps", `match a: T(p == 1) ... T(p == 1) ... T(p == 2) within @ emit a.p`, false},
@@ -197,7 +198,6 @@ func BenchmarkLongRun(b *testing.B) {
 				long += run(100_000)
 			}
 			b.ReportMetric(long/short, "ratio")
-			b.ReportMetric(long/100_000/float64(b.N), "ns/event")
 		})
 	}
 }

@@ -24,6 +24,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/plan/automaton"
 )
@@ -111,6 +112,11 @@ func (h *head) follow(s *search, a *attempt) {
 	n, added := h.lineups.number(lineup)
 	if added {
 		h.leaders = append(h.leaders, a)
+		return
+	}
+	if leader := h.leaders[n]; leader == s.front && h.match.Skip == check.PastLast && a.best == nil &&
+		a.followers == 0 && leader.threads[0].captures.start.Time == start {
+		h.retire(s, a) // it fails with the leader, or is covered by the leader's match
 		return
 	}
 	if s.lines.len() == 0 {

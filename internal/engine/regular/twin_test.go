@@ -73,7 +73,7 @@ func (w *writer) pattern(depth int) string {
 func (w *writer) whole() string {
 	w.names = nil
 	text := ""
-	if w.gaps && w.IntN(12) == 0 {
+	if w.gaps && !w.keyless && w.IntN(12) == 0 {
 		text = "... "
 	}
 	if w.IntN(3) > 0 {
@@ -128,7 +128,7 @@ func (w *writer) machine() string {
 func (w *writer) stream(p *plan.Plan) []event.Event {
 	var events []event.Event
 	now, intervals, keys, rare := int64(100), w.IntN(3) == 0, 1+w.IntN(2), 2+w.IntN(20)
-	for n := range 10 + w.IntN(50) {
+	for n := range 10 + w.IntN(70) {
 		now += int64(w.IntN(3))
 		start, typ, value := now, "A", int64(2)
 		if intervals && w.IntN(6) == 0 {
