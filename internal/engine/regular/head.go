@@ -51,6 +51,7 @@ type head struct {
 	// keepsKeys is set if a key without open matches still has something to remember.
 	keepsKeys bool
 	backlog   *backlog // nil unless a type is `keyed none`
+	readers   []*entry // of such an event
 
 	timers state.Timers[*entry]
 	// due has the keys to wake in this instant; ended is set once all have been

@@ -51,11 +51,13 @@ func (h *head) broadcast(e *event.Event) {
 	if h.backlog != nil {
 		h.addToBacklog(kept.retain())
 	}
-	for _, en := range slices.Collect(h.keys.All()) {
+	h.readers = slices.AppendSeq(h.readers[:0], h.keys.All())
+	for _, en := range h.readers {
 		h.bindKey(en)
 		h.beginStored(kept, en.Value.prev)
 		h.feed(en)
 	}
+	clear(h.readers)
 	h.releaseEvent(kept)
 }
 
