@@ -71,8 +71,9 @@ counted, and makes the exit status 1.`,
 }
 
 func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	// A listener outlasts an interrupt, lest its end be taken for a failure.
+	listening, stopListening := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopListening()
 	if len(args) == 0 {
 		args = []string{standardInput}
 	}
@@ -81,7 +82,7 @@ func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string)
 			return fmt.Errorf("%s is not an input: the rules come first, as one file or one folder", arg)
 		}
 	}
-	inputs, err := a.inputs(ctx, args, &f.reading)
+	inputs, err := a.inputs(listening, args, &f.reading)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/weir-cep/weir/internal/engine/clause"
@@ -12,9 +13,7 @@ import (
 // about the input as a whole are left out if only a part was read.
 func (s *sink) summarise(result stream.Result, whole bool) {
 	if whole {
-		for _, w := range result.Warnings {
-			s.warn(placeOf(w), w.Text)
-		}
+		s.warnOfInputs(result.Warnings)
 	}
 	var undecided int64
 	for i, counters := range s.engine.Counters() {
@@ -34,18 +33,29 @@ func (s *sink) summarise(result stream.Result, whole bool) {
 		counted(result.Read, "event"), result.Unmatched, result.Rejected, result.Late, counted(s.detections, "detection"), undecided)
 }
 
-func (s *sink) warn(place, text string) {
-	s.say("%s", output.Printable(place+": warning: "+text))
+// warnOfInputs tells once what is the same for many inputs.
+func (s *sink) warnOfInputs(warnings []stream.Warning) {
+	inputs := map[string]int{}
+	for _, w := range warnings {
+		if w.Input != nil {
+			inputs[w.Text]++
+		}
+	}
+	for _, w := range warnings {
+		switch n := inputs[w.Text]; {
+		case w.Input == nil:
+			s.warn(cmp.Or(w.Span.String(), "weir"), w.Text)
+		case n == 1:
+			s.warn(w.Input.Name, w.Text)
+		case n > 1:
+			s.warn(w.Input.Name+" and "+counted(n-1, "other input"), w.Text)
+			delete(inputs, w.Text)
+		}
+	}
 }
 
-func placeOf(w stream.Warning) string {
-	switch {
-	case w.Span.Source != nil:
-		return w.Span.String()
-	case w.Input != nil:
-		return w.Input.Name
-	}
-	return "weir"
+func (s *sink) warn(place, text string) {
+	s.say("%s", output.Printable(place+": warning: "+text))
 }
 
 func ruleWarnings(c clause.Counters) []string {

@@ -72,9 +72,9 @@ func (f *feed) read(workers int) error {
 		return err
 	}
 	// Closing also frees a worker that waits for a quiet input.
-	closeInput := sync.OnceValue(r.Close)
+	closeInput := sync.OnceFunc(func() { r.Close() })
 	defer closeInput()
-	defer context.AfterFunc(f.ctx, func() { _ = closeInput() })()
+	defer context.AfterFunc(f.ctx, closeInput)()
 	source, err := format.Open(countingReader{r, &f.pass.bytes}, f.pass.Declarations, f.input.Options)
 	if err != nil {
 		return err

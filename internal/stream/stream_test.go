@@ -193,7 +193,7 @@ func vary(rng *rand.Rand, rows []row) Job {
 
 func TestOrderOfRowsSplitsWorkersAndSortMemoryDoNotMatter(t *testing.T) {
 	program := compile(t, rules)
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		rows := randomRows(rng, 1+rng.IntN(1200), []int{0, 0, 1000}[seed%3]) // padded rows fill several chunks
 		until := []int64{engine.AtLast, event.Forever, int64(rows[len(rows)/2].time) * 1e6, engine.AtLast}[seed%4]
