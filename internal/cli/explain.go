@@ -3,18 +3,24 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) explainCommand() *cobra.Command {
+	var dot bool
 	cmd := &cobra.Command{
-		Use:   "explain RULES",
-		Short: "Show the plan: indexes, bounds, lanes and automata",
-		Args:  needs(someRules, false),
+		Use:     "explain RULES",
+		Short:   "Show the plan: indexes, bounds, lanes and automata",
+		Example: "  weir explain rules.weir --dot | dot -Tsvg > plan.svg",
+		Args:    needs(someRules, false),
 		RunE: func(_ *cobra.Command, args []string) error {
 			program, err := a.compile(args[0], nil)
 			if err != nil {
 				return err
 			}
+			if dot {
+				return a.print(program.Plan.DOT())
+			}
 			return a.print(program.Plan.Explain())
 		},
 	}
 	a.declareGraph(cmd)
+	cmd.Flags().BoolVar(&dot, "dot", false, "draw the plan for Graphviz")
 	return cmd
 }

@@ -73,7 +73,11 @@ func ruleWarnings(c clause.Counters) []string {
 		}
 	}
 	if c.Capped > 0 {
-		texts = append(texts, fmt.Sprintf("the limit on open matches dropped %d, the last for the key %s; narrow the pattern or its `within`", c.Capped, c.CappedKey))
+		key := ""
+		if c.CappedKey != "[]" && c.CappedKey != "null" { // which stand for no key
+			key = ", such as for the key " + c.CappedKey
+		}
+		texts = append(texts, fmt.Sprintf("the limit on open matches dropped %d%s; narrow the pattern or its `within`", c.Capped, key))
 	}
 	return texts
 }
