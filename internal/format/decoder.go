@@ -10,6 +10,7 @@ import (
 	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/format/codec"
 	"github.com/weir-cep/weir/internal/format/fault"
+	"github.com/weir-cep/weir/internal/format/logline"
 	"github.com/weir-cep/weir/internal/format/timestamp"
 )
 
@@ -20,6 +21,7 @@ type Decoder struct {
 	source  *Source // or nil
 	scanner codec.Scanner
 	binary  bool
+	log     bool // its records are lines of a log
 	message codec.Message
 	frame   expr.Frame
 	batch   *Batch
@@ -38,6 +40,12 @@ func newDecoder(b *binding, o *Options) *Decoder {
 	return d
 }
 
+// use makes d read the records of a codec, with one of its scanners.
+func (d *Decoder) use(c codec.Codec, scanner codec.Scanner) {
+	_, d.log = c.(logline.Layout)
+	d.scanner = scanner
+}
+
 // Decode turns the chunk that was read into b into its events and rejects.
 func (d *Decoder) Decode(b *Batch) { d.decode(b, *d.source.trail.Load()) }
 
@@ -48,6 +56,9 @@ func (d *Decoder) decode(b *Batch, trail timestamp.Trail) {
 		record := raw
 		if !plain {
 			record = d.repair(raw)
+		}
+		if d.log {
+			record = logline.Tidy(record)
 		}
 		if err == nil {
 			err = d.scan(record)

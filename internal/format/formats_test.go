@@ -129,6 +129,8 @@ Oct 11 22:14:17 box last message repeated 2 times
 ::1 - - [10/Oct/2000:20:55:37 +0000] "-" 408 -`,
 			want: `2000-10-10T20:55:36Z H "10.0.0.1" "ann" "GET" "/a" "b=1" 200 2326 "Some \"agent\", v1"
 				2000-10-10T20:55:37Z H "::1" null null null null 408 null null`},
+		{name: "colours and trailing blanks", decls: `event L matching 'to (?P<n>\d+)$' { n: int }`, input: "\x1b[32m2026-01-03 10:00:00\x1b[0m up to 5  \n",
+			want: "2026-01-03T10:00:00Z L 5"},
 		{name: "text", decls: `event L { message: string }`, input: "2026-01-03 10:00:00,250 INFO main: a, b\n[2026-01-03 10:00:01] -12 degrees",
 			want: "2026-01-03T10:00:00.25Z L \"INFO main: a, b\"\n2026-01-03T10:00:01Z L \"-12 degrees\""},
 	} {
@@ -169,6 +171,7 @@ func TestABadRecordTakesNoOthersWithIt(t *testing.T) {
 		{name: "too long", input: between(strings.Repeat("x", codec.MaxRecord+2*codec.ChunkSize)), want: one + "line 2: the record is longer than 16 MiB..." + three},
 		{name: "first line cut", input: "\"n\":0}\n" + between(""), want: "line 1: ...\n" + one + three[1:]},
 		{name: "in an array", input: "[{\"ts\":1,\"n\":1},\n{\"ts\":2,\"n\":\"x\n{\"ts\":3,\"n\":3}]", want: one + "line 2: ..." + three},
+		{name: "a comment above", input: "// export\n[\n{\"ts\":1,\n\"n\":1}]", want: "line 1: \"// export\" is not a JSON object...\n" + one},
 		{name: "array not closed", input: "[{\"ts\":1,\"n\":1},\n", want: one + "error: line 2: the JSON stops before its closing bracket..."},
 		{name: "short row", input: "ts,n\n1,1\n2\n3,3", want: one + "line 3: the row has 1 cells, but there are 2 columns..." + three},
 		{name: "open quote", input: "ts,n\n1,1\n2,\"2\n3,\"3\"", want: one + "line 3: the quotes of cell 2 do not close..." + three},
@@ -178,6 +181,22 @@ func TestABadRecordTakesNoOthersWithIt(t *testing.T) {
 	} {
 		c.decls = decls
 		c.run(t)
+	}
+}
+
+func TestARejectKeepsItsRecord(t *testing.T) {
+	for _, c := range [][3]string{
+		{first + "\n", `{"qty":1,}`, "\n" + second},
+		{table, "x,\"a\nb\",1", "\r\n" + rows},
+		{"<all>" + firstXML + "\n", "<order>a & b<qty>1</qty></order>", secondXML + "</all>"},
+		{"<all>" + firstXML, "<order><qty>1</name>", "\n" + firstXML + "</all>"},
+	} {
+		input := c[0] + c[1] + c[2]
+		s, err := format.Open(strings.NewReader(input), declare(t, orders), asFile(format.Options{}, input))
+		var b format.Batch
+		if err != nil || s.Next(&b) != nil || len(b.Rejects) != 1 || string(b.Rejects[0].Raw) != c[1] {
+			t.Errorf("%s: %v, rejected %+v", c[1], err, b.Rejects)
+		}
 	}
 }
 

@@ -21,6 +21,7 @@ func declare(t testing.TB, text string) []*format.Declaration {
 	program, more := check.Check([]*syntax.File{file}, check.Options{})
 	if program == nil || diagnostics.HasErrors() {
 		t.Fatalf("%s\n%v\n%v", text, diagnostics, more)
+		return nil
 	}
 	var decls []*format.Declaration
 	for _, typ := range program.Types {

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -95,7 +96,10 @@ func (in *inference) read(s *Source) error {
 		m := codec.Message{Slots: make([]event.Value, 1), Arena: &b.arena}
 		b.chunk.Records(func(record []byte, line int, err error) bool {
 			if s.options.Codec == nil {
-				record = codec.Repaired(record)
+				record = codec.Repaired(bytes.TrimPrefix(record, byteOrderMark))
+			}
+			if in.log {
+				record = logline.Tidy(record)
 			}
 			if err == nil {
 				err = scanner.Scan(record, &m)

@@ -48,7 +48,10 @@ func pathOf(path ...*shape) string {
 	return strings.Join(names, ".")
 }
 
-var timeWord = regexp.MustCompile(`(?i)time|date|stamp|epoch|when|created|(^|[^a-z])(ts|at|t)$`)
+var (
+	timeWord      = regexp.MustCompile(`(?i)time|date|stamp|epoch|when|created|(^|[^a-z])(ts|at|t)$`)
+	plainTimeWord = regexp.MustCompile(`(?i)timestamp|^(time|ts|t)$`)
+)
 
 // timeScore tells how likely a part is to be its message's time, or 0 if it is none.
 func timeScore(s *shape) (score int) {
@@ -60,10 +63,10 @@ func timeScore(s *shape) (score int) {
 		return 0
 	case s.kinds&^numbers == bit(event.Time) || s.kinds&bit(event.String) != 0 && named && timestamp.IsSpelled(s.example):
 		score = 20
-	case s.kinds != 0 && s.kinds&^numbers == 0 && named, named && n >= 1e9:
-		if score = 1; n >= 1e9 {
-			score = 10
-		}
+	case named && (n >= 1e9 || looksLikeDate(int64(n)*1e9)):
+		score = 10
+	case s.kinds != 0 && s.kinds&^numbers == 0 && plainTimeWord.MatchString(s.name): // not a timeout or a response_time
+		score = 1
 	default:
 		return 0
 	}
@@ -215,7 +218,7 @@ func findInterval(record *shape) *interval {
 		for _, start := range record.members {
 			name := codec.Fold(start.name)
 			// Only the message's own: case:startdate belongs to something longer.
-			if !strings.HasPrefix(name, pair[0]) || name != pair[0] && timeScore(start) == 0 {
+			if !strings.HasPrefix(name, pair[0]) || name != pair[0] && !timeWord.MatchString(start.name) {
 				continue
 			}
 			for _, end := range record.members {

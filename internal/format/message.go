@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"errors"
+	"time"
 
 	"github.com/weir-cep/weir/internal/format/codec"
 	"github.com/weir-cep/weir/internal/format/delimited"
@@ -58,6 +59,17 @@ func (m *MessageDecoder) decoder(typeName string) (*typedDecoder, error) {
 	return d, nil
 }
 
+// Restart makes the messages that follow independent of those before, and sets
+// Options.Now for them.
+func (m *MessageDecoder) Restart(now time.Time) {
+	m.options.Now, m.trail = now, timestamp.Trail{}
+	for _, d := range m.decoders {
+		d.times.Now = now
+		delete(d.scanners, m.rows)
+	}
+	m.rows = nil
+}
+
 // Decode fills b from one message, which it copies. If typeName is not empty,
 // the message is of that type.
 func (m *MessageDecoder) Decode(typeName string, raw []byte, b *Batch) {
@@ -84,7 +96,8 @@ func (m *MessageDecoder) Decode(typeName string, raw []byte, b *Batch) {
 		if d.scanners[c] == nil {
 			d.scanners[c] = c.NewScanner(d.selection)
 		}
-		d.codec, d.scanner = c, d.scanners[c]
+		d.codec = c
+		d.use(c, d.scanners[c])
 	}
 	b.chunk.Data = append(b.chunk.Data, text...)
 	b.chunk.Frames = append(b.chunk.Frames, codec.Frame{To: len(text), Line: 1})
@@ -105,7 +118,7 @@ func (m *MessageDecoder) codecFor(text []byte) codec.Codec {
 		return m.rows
 	case o.Format == "cloudevents", o.Format == "" && jsontext.IsCloudEvent(start):
 		return cloudEvents
-	case o.Format == "json", o.Format == "jsonl", o.Format == "" && len(start) > 0 && jsontext.Begins(start):
+	case o.Format == "json", o.Format == "jsonl", o.Format == "" && jsontext.Begins(start):
 		return plainJSON
 	case o.Format == "xml", o.Format == "" && markup.Begins(start):
 		return nil

@@ -107,8 +107,8 @@ func (s *sniffer) sniff(head []byte, all bool) dialect {
 		return dialect{}
 	case len(bytes.TrimSpace(lines)) == 0 && !all && (!enough || !jsontext.Begins(start)):
 		return dialect{}
-	case s.Format == "json" || s.Format == "jsonl" || s.Format == "cloudevents" || s.Format == "" && !s.isDelimited() && jsontext.Begins(start) && len(start) > 0:
-		if c, ok := jsontext.Sniff(head, enough, s.Records, s.hints); ok {
+	case s.Format == "json" || s.Format == "jsonl" || s.Format == "cloudevents" || s.Format == "" && !s.isDelimited() && jsontext.Begins(afterComments(head)):
+		if c, ok := jsontext.Sniff(afterComments(head), enough, s.Records, s.hints); ok {
 			c.CloudEvents = s.Format == "cloudevents" || c.CloudEvents && s.Format != "json"
 			return dialect{Codec: c}
 		}
@@ -120,6 +120,18 @@ func (s *sniffer) sniff(head []byte, all bool) dialect {
 	// A stream that has not made itself plain by then is taken as it looks.
 	const patience = 8
 	return s.sniffLines(lines, enough || bytes.Count(lines, []byte("\n")) >= patience)
+}
+
+// afterComments returns head without the comments or the code fence that it
+// begins with. JSON has neither, but a file is still JSON below them.
+func afterComments(head []byte) []byte {
+	for {
+		head = bytes.TrimLeft(head, " \t\r\n")
+		if !bytes.HasPrefix(head, []byte("//")) && !bytes.HasPrefix(head, []byte("#")) && !bytes.HasPrefix(head, []byte("```")) {
+			return head
+		}
+		_, head = codec.CutLine(head)
+	}
 }
 
 var layouts = map[string]logline.Layout{"text": logline.Text, "syslog": logline.Syslog, "logfmt": logline.Logfmt, "access": logline.Access}
@@ -173,7 +185,8 @@ func (s *sniffer) readsLines() bool {
 func byMajority(head []byte) (best codec.Codec, fromFirst bool) {
 	const most = 50
 	votes, lines, voters := map[codec.Codec]int{}, 0, 0
-	for line := []byte(nil); len(head) > 0 && lines < most; {
+	for len(head) > 0 && lines < most {
+		var line []byte
 		if line, head = codec.CutLine(head); len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}

@@ -72,7 +72,7 @@ func open(r io.Reader, b *binding, o Options) (_ *Source, err error) {
 	s.dateOrder, s.decimal = sync.OnceValue(s.surveyDates), sync.OnceValue(s.surveyNumbers)
 	s.trail.Store(&timestamp.Trail{})
 	s.settler = s.NewDecoder()
-	s.notes.tally.reset(b)
+	s.notes.reset(b)
 	return s, nil
 }
 
@@ -130,7 +130,7 @@ func (s *Source) NewDecoder() *Decoder {
 // plainDecoder returns a decoder that asks for no survey.
 func (s *Source) plainDecoder() *Decoder {
 	d := newDecoder(s.binding, &s.options)
-	d.scanner = s.dialect.NewScanner(s.binding.selection)
+	d.use(s.dialect.Codec, s.dialect.NewScanner(s.binding.selection))
 	d.european = s.dialect.table != nil && s.dialect.table.Separator == ';'
 	return d
 }

@@ -20,6 +20,8 @@ func TestWhereTheTimeIs(t *testing.T) {
 		{name: "two columns", decls: `event A { at concat(date, " ", time) }`, input: "date,time\n2026-01-03,9:05 PM", want: "2026-01-03T21:05:00Z A"},
 		{name: "a time of day", decls: `event A { }`, input: "date,time\n2026-01-03,21:05", want: `line 2: "21:05" is a time of day without a date; join the two...`},
 		{name: "a date as a number", decls: `event A { }`, input: "time\n20260103", want: "1970-08-23T11:48:23Z A", warning: "if it is a date"},
+		{name: "a spreadsheet's day", decls: `event A { }`, input: "time\n46025.5", want: "1970-01-01T12:47:05.5Z A", warning: "`at round((time - 25569) * 86400)`"},
+		{name: "a spreadsheet's day, as advised", decls: `event A { at round((time - 25569) * 86400) }`, input: "time\n46025.5", want: "2026-01-03T12:00:00Z A"},
 		{name: "an interval", decls: `event A { from a to b }`, input: "a,b\n1,5\n5,1\n1,",
 			want: "1970-01-01T00:00:01Z..1970-01-01T00:00:05Z A\nline 3: it starts at ...\nline 4: the message has no time: `b` is missing or empty..."},
 	} {
@@ -36,6 +38,8 @@ func TestTheRestOfAFileSettlesWhatIsAmbiguous(t *testing.T) {
 			want: "2026-03-04T00:00:00Z A 1\n2026-04-13T00:00:00Z A 1\nline 4: \"13/04/2026\" is not in the order of this input's dates..."},
 		{name: "dates that do not tell", input: "time;x\n03/03/2026;1\n03/04/2026;1",
 			want: `error: line 3: "03/04/2026" could be day/month or month/day, and the rest of the file does not tell; set --date-order...`},
+		{name: "a short year", input: "time;x\n26/01/03;1", want: "2003-01-26T00:00:00Z A 1", warning: "as day, month, year; set --date-order"},
+		{name: "year first", input: "time;x\n26/01/03;1", options: format.Options{DateOrder: "ymd"}, want: "2026-01-03T00:00:00Z A 1"},
 		{name: "date order given", input: "time;x\n03/04/26;1", options: format.Options{DateOrder: "mdy"}, want: "2026-03-04T00:00:00Z A 1"},
 		{name: "decimal comma", input: "ts;x\n1;1.234\n" + far + "2;2,5", want: "1970-01-01T00:00:01Z A 1234\n1970-01-01T00:00:02Z A 2.5"},
 		{name: "decimal point", input: "ts;x\n1;1.234\n1;1,234\n2;2.5", want: "1970-01-01T00:00:01Z A 1.234\n1970-01-01T00:00:01Z A 1234\n1970-01-01T00:00:02Z A 2.5"},
@@ -81,5 +85,20 @@ func TestTimesThatDependOnEarlierRecordsDoNotDependOnChunks(t *testing.T) {
 		c.run(t)
 		lines, _ := read(declare(t, c.decls), inPieces(strings.SplitAfter(c.input, "\n")...), c.options)
 		expect(t, lines, c.want)
+	}
+}
+
+func TestARestartedDecoderGoesByNowAlone(t *testing.T) {
+	decls := declare(t, `event A { }`)
+	m, err := format.NewMessageDecoder(decls, format.Options{Zone: zone("Europe/Berlin")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var b format.Batch
+	for _, want := range []string{"2025-10-26T01:30:00Z", "2025-10-26T00:30:00Z", "2020-10-26T01:30:00Z"} {
+		at, _ := time.Parse(time.RFC3339, want)
+		m.Restart(at.Add(time.Second))
+		m.Decode("", []byte("Oct 26 02:30:00 up"), &b)
+		expect(t, render(decls, &b), want+" A")
 	}
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -28,18 +29,16 @@ type notes struct {
 	unmatched int
 	firstYear int
 	repeated  string
+	yearLast  string
 	examples  [][]byte // the first records
 }
 
 func (n *notes) add(b *Batch) {
 	n.tally.add(&b.tally)
 	n.unmatched += b.Unmatched
-	if n.firstYear == 0 {
-		n.firstYear = b.basis.FirstYear
-	}
-	if n.repeated == "" {
-		n.repeated = b.basis.Repeated
-	}
+	n.firstYear = cmp.Or(n.firstYear, b.basis.FirstYear)
+	n.repeated = cmp.Or(n.repeated, b.basis.Repeated)
+	n.yearLast = cmp.Or(n.yearLast, b.basis.YearLast)
 	const most, longest = 50, 16 << 10
 	b.chunk.Records(func(record []byte, _ int, err error) bool {
 		if len(n.examples) < most && err == nil && len(record) <= longest {
@@ -95,14 +94,34 @@ func (s *Source) assumptions() (texts []string) {
 	if n.firstYear != 0 && s.options.Year == 0 {
 		texts = append(texts, fmt.Sprintf("the times have no year, so the first was taken to be in %d; set --year to change that", n.firstYear))
 	}
+	if n.yearLast != "" {
+		texts = append(texts, "read "+n.yearLast+" as day, month, year; set --date-order to dmy if that is right, or to ymd")
+	}
 	if n.repeated != "" {
 		texts = append(texts, n.repeated+"; such times were read so as to keep the order of the rows, and otherwise as the earlier; write the offset to be sure")
 	}
-	if trail := s.trail.Load(); trail.Begun && looksLikeDate(trail.First) && looksLikeDate(trail.Last) {
-		texts = append(texts, fmt.Sprintf("read the time %d as seconds since 1970; if it is a date, add `format \"%%Y%%m%%d\"` after `at`", trail.First/1e9))
+	if doubt := s.doubtOfUnit(); doubt != "" {
+		texts = append(texts, fmt.Sprintf("read the time %d as seconds since 1970; if that is right, add `unit s` after `at`, and if it is %s", s.trail.Load().First/1e9, doubt))
 	}
 	return texts
 }
+
+// doubtOfUnit says what else the input's times may be, and how to read them as that.
+func (s *Source) doubtOfUnit() string {
+	switch t := s.trail.Load(); {
+	case !t.Begun || slices.ContainsFunc(s.binding.binders, func(d *binder) bool { return d.Clock.Unit != 0 || d.Clock.Format != "" }):
+		return ""
+	case looksLikeDate(t.First) && looksLikeDate(t.Last):
+		return "a date, `format \"%Y%m%d\"`"
+	case looksLikeSerial(t.First) && looksLikeSerial(t.Last):
+		return "a spreadsheet's count of days, write `at round((time - 25569) * 86400)`"
+	}
+	return ""
+}
+
+// looksLikeSerial reports whether a time is what a spreadsheet's number for a
+// day from 1990 to 2049 gives as a bare number.
+func looksLikeSerial(ns int64) bool { return ns >= 32874e9 && ns < 54789e9 }
 
 // looksLikeDate reports whether a time is what 20260103 gives as a bare number.
 func looksLikeDate(ns int64) bool {

@@ -120,7 +120,7 @@ func split(cells [][]byte, row []byte, separator byte, arena *event.Arena) ([][]
 		switch {
 		case state == unclosed || state == overrun:
 			return cells, fault.New("the quotes of cell %d do not close at its end", len(cells)+1).Remedy(`close them, and write a quote inside a cell as ""`)
-		case len(cells) == codec.MaxFields:
+		case len(cells) > codec.MaxFields:
 			return cells, codec.ErrTooWide
 		case state == escaped || state == quoted && bytes.IndexByte(cell, '\r') >= 0:
 			cell = unquote(arena.Bytes(len(cell))[:0], cell)

@@ -208,7 +208,7 @@ func named(columns []string) []string {
 
 // Check returns an error if the columns cannot give what is selected.
 func (c *Codec) Check(selection *codec.Selection) error {
-	if len(c.Columns) >= codec.MaxFields {
+	if len(c.Columns) > codec.MaxFields {
 		return codec.ErrTooWide
 	}
 	usable := selection.Root.Slot != codec.NoSlot

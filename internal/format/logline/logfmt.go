@@ -14,7 +14,7 @@ func cutPair(text string) (key, value, rest string, paired bool) {
 	}
 	if key, rest = text[:end], text[min(end+1, len(text)):]; end < len(text) && text[end] == '=' {
 		var quoted bool
-		if value, rest, quoted = cutQuoted(rest); quoted {
+		if _, rest, quoted = cutQuoted(rest); quoted {
 			value = text[end+1 : len(text)-len(rest)]
 		} else {
 			value, rest, _ = strings.Cut(rest, " ")

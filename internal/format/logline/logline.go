@@ -6,7 +6,9 @@
 package logline
 
 import (
+	"bytes"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -38,7 +40,7 @@ func (l Layout) NewScanner(s *codec.Selection) codec.Scanner {
 // Recognize returns the layout of a line. It reports false for text that is not
 // plainly a log's, for want of a leading timestamp.
 func Recognize(line []byte) (Layout, bool) {
-	text := codec.String(line)
+	text := codec.String(Tidy(line))
 	if _, ok := cutAccess(text); ok {
 		return Access, true
 	}
@@ -54,6 +56,20 @@ func Recognize(line []byte) (Layout, bool) {
 	}
 	// Another mark after the time is more likely to separate cells.
 	return Text, stamp != "" && (rest == "" || strings.Contains(" ]", text[len(text)-len(rest)-1:][:1]))
+}
+
+var colour = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
+// Tidy returns a line without what a terminal would not show: its colours, and
+// the blanks at its end.
+func Tidy(line []byte) []byte {
+	if bytes.IndexByte(line, '\x1b') >= 0 {
+		line = colour.ReplaceAll(line, nil)
+	}
+	for len(line) > 0 && (line[len(line)-1] == ' ' || line[len(line)-1] == '\t') {
+		line = line[:len(line)-1]
+	}
+	return line
 }
 
 type scanner struct {

@@ -42,7 +42,8 @@ type splitter struct {
 	*Codec
 	*tokens
 	open   []*enclosure
-	broken string // the name of a damaged message, whose remains are being passed over
+	broken *damage // a message whose remains are being passed over, or nil
+	mark   int     // where in raw the latest token began
 }
 
 // An enclosure is an element around messages, with its fields so far.
@@ -52,19 +53,29 @@ type enclosure struct {
 	encloses bool   // a message has been found in it
 }
 
+type damage struct {
+	name string
+	line int
+	err  error
+}
+
 func (s *splitter) Next(c *codec.Chunk) error {
 	c.Reset()
 	for len(c.Frames) == 0 || !s.Live && len(c.Data) < codec.ChunkSize {
-		s.size = 0
-		token, err := s.next()
-		if err == nil {
+		if s.broken == nil {
+			s.raw = slices.Delete(s.raw, 0, s.taken())
+		}
+		s.mark = s.taken()
+		switch token, err := s.next(); {
+		case err == nil:
 			s.take(token, c)
-		} else if s.err == nil {
-			s.reject(c, s.line, err)
-		} else if err = s.end(c); len(c.Frames) == 0 {
-			return err
-		} else {
-			break
+		case s.err == nil:
+			s.stray(c, err)
+		default:
+			if err = s.end(c); len(c.Frames) == 0 {
+				return err
+			}
+			return nil
 		}
 	}
 	return nil
@@ -74,28 +85,41 @@ func (s *splitter) end(c *codec.Chunk) error {
 	if !errors.Is(s.err, io.EOF) {
 		return fmt.Errorf("line %d: %w", s.line, s.err)
 	}
-	if len(s.open) > 0 {
-		s.reject(c, s.line, errCutShort(s.open[len(s.open)-1].name))
-		s.open = nil
+	if s.broken == nil && len(s.open) > 0 {
+		s.stray(c, errCutShort(s.open[len(s.open)-1].name))
 	}
+	s.rejectBroken(c, len(s.raw))
+	s.open = nil
 	return io.EOF
 }
 
-func (s *splitter) reject(c *codec.Chunk, line int, err error) {
-	if s.broken == "" {
-		c.Frames = append(c.Frames, codec.Frame{From: len(c.Data), To: len(c.Data), Line: line, Err: err})
+// stray rejects what is wrong outside of any message.
+func (s *splitter) stray(c *codec.Chunk, err error) {
+	if s.broken == nil {
+		s.broken = &damage{line: s.line, err: err}
+		s.rejectBroken(c, len(s.raw))
 	}
+}
+
+// rejectBroken ends the damaged message, if there is one, at raw[end].
+func (s *splitter) rejectBroken(c *codec.Chunk, end int) {
+	if s.broken == nil {
+		return
+	}
+	from := len(c.Data)
+	c.Data = append(c.Data, bytes.TrimSpace(s.raw[:end])...)
+	c.Frames = append(c.Frames, codec.Frame{From: from, To: len(c.Data), Line: s.broken.line, Err: s.broken.err})
+	s.raw, s.broken = slices.Delete(s.raw, 0, end), nil
 }
 
 func (s *splitter) take(token xml.Token, c *codec.Chunk) {
 	last := len(s.open) - 1
 	switch token := token.(type) {
 	case xml.StartElement:
-		e := newElement(token)
-		switch {
-		case s.broken != "" && e.name != s.broken && s.typeOf(e.name) == "":
+		switch e := newElement(token); {
+		case s.broken != nil && e.name != s.broken.name && s.typeOf(e.name) == "":
 		case s.isMessage(e.name):
-			s.broken = ""
+			s.rejectBroken(c, s.mark)
 			s.message(e, c)
 		case len(s.open) == codec.MaxDepth:
 			s.err = codec.ErrTooDeep
@@ -103,16 +127,17 @@ func (s *splitter) take(token xml.Token, c *codec.Chunk) {
 			s.open = append(s.open, &enclosure{element: e})
 		}
 	case xml.EndElement:
-		if last >= 0 && s.open[last].name == token.Name.Local {
-			s.broken = ""
+		switch name := token.Name.Local; {
+		case last >= 0 && s.open[last].name == name:
+			s.rejectBroken(c, s.mark)
 			s.close()
-		} else if token.Name.Local == s.broken {
-			s.broken = ""
-		} else {
-			s.reject(c, s.line, fault.New("not XML: </%s> closes nothing", token.Name.Local).Remedy("correct or remove it"))
+		case s.broken != nil && s.broken.name == name:
+			s.rejectBroken(c, len(s.raw))
+		default:
+			s.stray(c, fault.New("not XML: </%s> closes nothing", name).Remedy("correct or remove it"))
 		}
 	case xml.CharData:
-		if last >= 0 && s.broken == "" && !s.open[last].encloses && len(s.open[last].text) < maxEnclosed {
+		if last >= 0 && s.broken == nil && !s.open[last].encloses && len(s.open[last].text) < maxEnclosed {
 			s.open[last].text = append(s.open[last].text, token...)
 		}
 	}
@@ -150,8 +175,7 @@ func (s *splitter) message(e *element, c *codec.Chunk) {
 		around.encloses = true
 	}
 	if err := s.complete(e, s.xes, 1); err != nil {
-		s.reject(c, line, err)
-		s.broken = name
+		s.broken = &damage{name, line, err}
 		return
 	}
 	c.Data = s.appendOwn(c.Data, e)

@@ -2,6 +2,7 @@ package markup
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -18,8 +19,8 @@ type tokens struct {
 	in      *bufio.Reader
 	decoder *xml.Decoder
 	line    int
-	size    int   // bytes since the count was last set to 0
-	err     error // from in
+	raw     []byte // what has been read since it was last cut
+	err     error  // from in
 }
 
 func newTokens(r io.Reader) *tokens {
@@ -28,17 +29,23 @@ func newTokens(r io.Reader) *tokens {
 
 // ReadByte makes tokens the decoder's input, which then does not read ahead.
 func (t *tokens) ReadByte() (b byte, _ error) {
-	if t.size++; t.size > codec.MaxRecord && t.err == nil {
+	if len(t.raw) > codec.MaxRecord && t.err == nil {
 		t.err = codec.ErrTooLong
 	}
-	if t.err == nil {
-		b, t.err = t.in.ReadByte()
+	if t.err != nil {
+		return 0, t.err
+	}
+	if b, t.err = t.in.ReadByte(); t.err == nil {
+		t.raw = append(t.raw, b)
 	}
 	if b == '\n' {
 		t.line++
 	}
 	return b, t.err
 }
+
+// taken returns the length of raw without the < that the decoder has looked ahead at.
+func (t *tokens) taken() int { return len(bytes.TrimSuffix(t.raw, []byte("<"))) }
 
 // Read is never called, but the decoder asks for an io.Reader.
 func (t *tokens) Read([]byte) (int, error) { return 0, errors.ErrUnsupported }

@@ -8,13 +8,18 @@ package protobuf
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
 	"github.com/bufbuild/protocompile"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/descriptorpb"
+	"google.golang.org/protobuf/types/known/anypb"
 
 	"github.com/weir-cep/weir/internal/format/codec"
 	"github.com/weir-cep/weir/internal/format/fault"
@@ -59,6 +64,49 @@ func Load(file, name string) (codec.Codec, error) {
 		return nil, fault.New("%s has several messages that the input could hold", file).Remedy("set --message to one of %s", strings.Join(names, ", "))
 	}
 	return schema{found[0]}, nil
+}
+
+// Describe returns what Load would read, with its imports, in a form that can be
+// stored: an Any whose URL is the message's name and whose value is a FileDescriptorSet.
+func Describe(file, name string) ([]byte, error) {
+	c, err := Load(file, name)
+	if err != nil {
+		return nil, err
+	}
+	message := c.(schema).message
+	var set descriptorpb.FileDescriptorSet
+	addFile(&set, message.ParentFile(), map[string]bool{})
+	files, err := proto.MarshalOptions{Deterministic: true}.Marshal(&set)
+	if err != nil {
+		return nil, err
+	}
+	return proto.Marshal(&anypb.Any{TypeUrl: string(message.FullName()), Value: files})
+}
+
+func addFile(set *descriptorpb.FileDescriptorSet, file protoreflect.FileDescriptor, added map[string]bool) {
+	if added[file.Path()] {
+		return
+	}
+	added[file.Path()] = true
+	for i := range file.Imports().Len() {
+		addFile(set, file.Imports().Get(i), added)
+	}
+	set.File = append(set.File, protodesc.ToFileDescriptorProto(file))
+}
+
+// Described returns the codec for what Describe returned.
+func Described(description []byte) (codec.Codec, error) {
+	var stored anypb.Any
+	var set descriptorpb.FileDescriptorSet
+	if proto.Unmarshal(description, &stored) == nil && proto.Unmarshal(stored.Value, &set) == nil {
+		if files, err := protodesc.NewFiles(&set); err == nil {
+			found, _ := files.FindDescriptorByName(protoreflect.FullName(stored.TypeUrl))
+			if message, ok := found.(protoreflect.MessageDescriptor); ok {
+				return schema{message}, nil
+			}
+		}
+	}
+	return nil, errors.New("the stored protobuf schema is damaged")
 }
 
 func messagesIn(list protoreflect.MessageDescriptors) (all []protoreflect.MessageDescriptor) {

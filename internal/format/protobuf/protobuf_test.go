@@ -33,12 +33,14 @@ message Order {
 }
 message Item { string sku = 1; repeated Item parts = 2; }`
 
-func load(t testing.TB, text, name string) (codec.Codec, error) {
+func load(t testing.TB, text, name string) (codec.Codec, error) { return Load(write(t, text), name) }
+
+func write(t testing.TB, text string) string {
 	file := filepath.Join(t.TempDir(), "test.proto")
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Load(file, name)
+	return file
 }
 
 // encode writes messages, given in text form, with the reference library.
@@ -114,6 +116,22 @@ func TestSelectedFieldsAndDamage(t *testing.T) {
 		if got := readAll(c, selection, []byte(input)); !slices.EqualFunc(got, want, strings.HasPrefix) {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAStoredSchemaReadsTheSame(t *testing.T) {
+	loaded, _ := load(t, orderProto, "")
+	description, _ := Describe(write(t, orderProto), "")
+	stored, err := Described(description)
+	if err != nil {
+		t.Fatal(err)
+	}
+	input := encode(t, loaded, fullOrder, "")
+	if got, want := readAll(stored, codec.Whole(), input), readAll(loaded, codec.Whole(), input); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if _, err := Described(description[:len(description)/2]); err == nil {
+		t.Error("half a description was accepted")
 	}
 }
 

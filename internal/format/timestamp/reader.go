@@ -215,6 +215,8 @@ func (r *Reader) arrange(text string, w *written) error {
 			Remedy("write all dates one way, or set --date-order")
 	case order == MonthFirst:
 		w.day, w.month = w.month, w.day
+	case r.Order == Unknown && w.shortYear && !w.dotted && w.year <= 31 && r.Basis.YearLast == "":
+		r.Basis.YearLast = fault.Quote(text)
 	}
 	return nil
 }

@@ -32,6 +32,9 @@ type Basis struct {
 	FirstYear int
 	// Repeated is the first local time met that occurs twice, or "".
 	Repeated string
+	// YearLast is the first date met that was read as 23/01/26 is, but could also
+	// begin with its year; or "".
+	YearLast string
 
 	own      Trail     // of this chunk alone
 	borrowed []written // the dates whose year came from the trail that the chunk began with
@@ -137,7 +140,7 @@ func (r *Reader) local(text string, wall int64, zone *time.Location) (int64, err
 		if r.Basis.Repeated == "" {
 			r.Basis.Repeated = fault.Quote(text) + " occurs twice in " + zone.String()
 		}
-		return r.Trail.choose(earlier, later), nil
+		return r.choose(earlier, later), nil
 	case isEarlier:
 		return earlier, nil
 	case isLater:
@@ -146,11 +149,14 @@ func (r *Reader) local(text string, wall int64, zone *time.Location) (int64, err
 	return 0, fault.New("%s does not occur in %s, where the clocks go forward", fault.Quote(text), zone).Remedy("check the zone")
 }
 
-// choose returns the one of two times, in seconds, that keeps the trail's direction.
-func (t *Trail) choose(earlier, later int64) int64 {
+// choose returns the one of two times, in seconds, that keeps the trail's
+// direction. A first record that has just been written is the one nearer to now.
+func (r *Reader) choose(earlier, later int64) int64 {
 	const jitter = 60
-	last := t.Last / second
+	t, last, gap := &r.Trail, r.Trail.Last/second, r.Now.Unix()-later
 	switch newestFirst := t.Last < t.First; {
+	case !t.Begun && 2*max(gap, -gap) < later-earlier:
+		return later
 	case !t.Begun:
 		return earlier
 	case newestFirst && later <= last+jitter, !newestFirst && earlier < last-jitter:
