@@ -19,8 +19,11 @@ type rule struct {
 	unsorted bool
 	queued   bool
 	// touched is whether it has run since its state was last swept.
-	touched  bool
-	observes bool
+	touched bool
+	// Copies of what the plan says, which spare a look at it: whether clauses look
+	// at events, whether the head has timers, and whether matches wait.
+	observes, timed, waits bool
+	index                  int
 
 	head     clause.Head
 	pipeline *clause.Pipeline
@@ -32,7 +35,11 @@ type rule struct {
 
 func newRule(planned *plan.Rule, shared clause.Shared) *rule {
 	p := clause.New(planned, shared)
-	r := &rule{Rule: planned, pipeline: p, observes: p.Observes(), alarm: event.Never, expiry: event.Forever}
+	r := &rule{
+		Rule: planned, pipeline: p, alarm: event.Never, expiry: event.Forever,
+		index: planned.Index, observes: p.Observes(), waits: planned.Waits,
+		timed: planned.Join == nil || slices.ContainsFunc(planned.Join.Leaves, func(l *plan.Leaf) bool { return l.Clock != nil }),
+	}
 	switch planned.Head.(type) {
 	case *check.On:
 		r.head = compose.New(planned, p)
@@ -61,12 +68,14 @@ func (r *rule) run(t *clause.Time) event.Instant {
 	r.pipeline.Counters.Events += int64(len(r.inbox))
 	r.inbox = r.inbox[:0]
 
-	next := r.head.Next()
-	if !t.Now.Before(next) || t.Ended() {
-		r.head.Wake(t.Now)
-		next = r.head.Next()
+	next := event.Never
+	if r.timed {
+		if next = r.head.Next(); !t.Now.Before(next) || t.Ended() {
+			r.head.Wake(t.Now)
+			next = r.head.Next()
+		}
 	}
-	if r.Waits {
+	if r.waits {
 		r.pipeline.Wake(t.Now)
 		next = event.Earlier(next, r.pipeline.Next())
 	}

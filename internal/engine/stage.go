@@ -23,8 +23,9 @@ type Stage struct {
 	graph  *graph.Graph
 	change graph.Change // of the instant at hand
 
-	// agenda has the rules to run in this instant, by their index.
-	agenda state.Timers[*rule]
+	// agenda has the rules to run in this instant, in the plan's order unless jumbled.
+	agenda  []*rule
+	jumbled bool
 	// The rules' alarms, and the earliest of them.
 	closings, deadlines state.Timers[*rule]
 	nextAlarm           event.Instant
@@ -35,6 +36,8 @@ type Stage struct {
 	touched    []*rule
 	expiries   state.Timers[*rule]
 	untilSweep int
+
+	warming warming
 }
 
 const sweepEvery = 256
@@ -60,6 +63,7 @@ func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.
 			s.routes[t] = newRoute(list)
 		}
 	}
+	s.warming = newWarming(len(s.routes), s.rules)
 	return s
 }
 
@@ -74,7 +78,17 @@ func (s *Stage) Begin(first int64, now event.Instant) {
 
 // Push implements Runner.
 func (s *Stage) Push(events []event.Event) {
+	cold := len(events)
+	if cold > 1 {
+		if s.warming.choose(); len(s.warming.large) > 0 {
+			cold = 0
+		}
+	}
 	for i := 0; i < len(events); {
+		if i >= cold {
+			cold = min(i+warmAhead, len(events))
+			s.warming.warm(events[i:cold])
+		}
 		now := events[i].End
 		if s.nextAlarm.Before(now) {
 			s.runAlarms(now)
@@ -83,7 +97,7 @@ func (s *Stage) Push(events []event.Event) {
 			s.route(&events[i])
 		}
 		s.time.Now = now
-		if s.agenda.Len() > 0 || s.nextAlarm == now {
+		if len(s.agenda) > 0 || s.nextAlarm == now {
 			s.step()
 		}
 	}
@@ -136,8 +150,9 @@ func (s *Stage) deliver(r *rule, e *event.Event) {
 
 func (s *Stage) queue(r *rule) {
 	if !r.queued {
-		r.queued = true
-		s.agenda.Set(int64(r.Index), r)
+		n := len(s.agenda)
+		s.jumbled = s.jumbled || n > 0 && s.agenda[n-1].index > r.index
+		r.queued, s.agenda = true, append(s.agenda, r)
 	}
 }
 
@@ -147,8 +162,12 @@ func (s *Stage) step() {
 	if s.nextAlarm == s.time.Now {
 		s.ring()
 	}
-	for s.agenda.Len() > 0 {
-		r, _, _ := s.agenda.Pop(event.Forever)
+	for i := 0; i < len(s.agenda); i++ {
+		if s.jumbled {
+			slices.SortFunc(s.agenda[i:], func(a, b *rule) int { return a.index - b.index })
+			s.jumbled = false
+		}
+		r := s.agenda[i]
 		r.queued = false
 		if next := r.run(&s.time); next.Before(r.alarm) {
 			s.arm(r, next)
@@ -160,7 +179,7 @@ func (s *Stage) step() {
 			s.route(&detections[i].Event)
 		}
 	}
-	if len(s.detected) > 0 {
+	if s.agenda = s.agenda[:0]; len(s.detected) > 0 {
 		s.release()
 	}
 	s.scratch.Reset()
@@ -177,6 +196,9 @@ func (s *Stage) release() {
 	s.updateGraph()
 	for _, d := range s.detected {
 		s.emit(d)
+	}
+	if len(s.detected) > clause.Burst {
+		s.detected, s.scratch = nil, event.Arena{}
 	}
 	s.detected = s.detected[:0]
 }

@@ -85,3 +85,24 @@ func unpack(src []byte, depth int) (Value, int) {
 	}
 	return sequence(k, unsafe.Pointer(unsafe.SliceData(items)), len(items)), at
 }
+
+// IsPacked reports whether src is the packed forms of values equal to these, or
+// null where they are.
+func IsPacked(src []byte, values []Value) bool {
+	for _, v := range values {
+		// Short strings are most keys.
+		if text := v.Text(); text != "" && len(src) > 1 && src[0] == byte(String) && src[1] < 0x80 {
+			end := 2 + int(src[1])
+			if string(src[2:end]) != text {
+				return false
+			}
+			src = src[end:]
+			continue
+		}
+		w, n := Unpack(src)
+		if src = src[n:]; Compare(v, w) != 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -119,3 +119,15 @@ func split(o *check.Operand, conds []*expr.Node) (filter, rest []*expr.Node) {
 	}
 	return filter, rest
 }
+
+// KeyFrom returns the expressions with each `by` name replaced by the field of
+// o's event that gives it.
+func (r *Rule) KeyFrom(o *check.Operand, nodes []*expr.Node) []*expr.Node {
+	nodes = slices.Clone(nodes)
+	for i, n := range nodes {
+		if part := slices.Index(r.Keys, n.Slot); n.Op == expr.Var && part >= 0 && o.Key != nil {
+			nodes[i] = o.Key[part]
+		}
+	}
+	return nodes
+}

@@ -28,6 +28,8 @@ type Head interface {
 	// that may yet be proposed and has begun, or event.Forever. It is called
 	// rarely, and may look at every key.
 	Horizon() int64
+	// Hints tells where arriving events will be looked up, to warm those places.
+	Hints() []state.Hint
 	// Held tells how much the head keeps.
 	Held() Held
 	// Export follows an Expire. Import takes the items of a part in order of At.

@@ -25,6 +25,10 @@ type Detection struct {
 	terms   []event.Value
 }
 
+// Burst is the number of detections in one instant beyond which their memory is
+// not kept for the next.
+const Burst = 4096
+
 // An output gathers an instant's detections, since matches are not found in the
 // order in which they must come out.
 type output struct {
@@ -95,7 +99,9 @@ func (p *Pipeline) Flush() []Detection {
 func (p *Pipeline) flush() []Detection {
 	out := &p.output
 	all := out.decided
-	out.decided = all[:0]
+	if out.decided = all[:0]; len(all) > Burst {
+		out.decided = nil
+	}
 	if len(all) > 1 {
 		compare := func(a, b Detection) int {
 			return cmp.Or(cmp.Compare(a.Rank, b.Rank), bytes.Compare(a.Order, b.Order))

@@ -138,7 +138,7 @@ func (p *Pipeline) Next() event.Instant {
 	if p.waiting == nil {
 		return event.Never
 	}
-	return event.DeadlineOf(p.waiting.timers.Next())
+	return event.DeadlineOf(p.waiting.next())
 }
 
 // Wake decides the waiting matches that are due.

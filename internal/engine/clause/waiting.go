@@ -1,6 +1,7 @@
 package clause
 
 import (
+	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
@@ -16,6 +17,9 @@ import (
 type waiting struct {
 	*Pipeline
 	matches *state.Store[wait]
+	// If all matches wait equally long, their order of arrival is their queue, and
+	// they need no timers.
+	inOrder bool
 	timers  state.Timers[state.Row]
 	freezer freezer
 	// watches has the steps that the matches are indexed for, and known the
@@ -38,8 +42,11 @@ type wait struct {
 }
 
 func newWaiting(p *Pipeline) *waiting {
-	w := &waiting{Pipeline: p, freezer: newFreezer(p.rule)}
+	w := &waiting{Pipeline: p, freezer: newFreezer(p.rule), inOrder: true}
 	for _, s := range p.sources {
+		if s.Phase >= plan.Watch && s.Span != nil && (s.Span.Kind != check.After || s.Span.From.Slot != check.WholeHead) {
+			w.inOrder = false
+		}
 		switch {
 		case s.Phase == plan.Watch:
 			s.watch = len(w.watches)
@@ -91,7 +98,31 @@ func (w *waiting) hold(f *expr.Frame, due int64, again bool) {
 		w.hashes[i], _ = s.probe.Hash(f) // no event looks for a null key
 	}
 	header := wait{start: w.match.Start, end: w.match.End, due: due, again: again}
-	w.timers.Set(due, w.matches.Add(header, w.freezer.freeze(f, w.match), w.hashes))
+	if r := w.matches.Add(header, w.freezer.freeze(f, w.match), w.hashes); !w.inOrder {
+		w.timers.Set(due, r)
+	}
+}
+
+// next returns a time by which no match is due, or event.Forever.
+func (w *waiting) next() int64 {
+	if r := w.matches.Oldest(); w.inOrder && r != 0 {
+		return w.matches.Header(r).due
+	}
+	return w.timers.Next()
+}
+
+// due returns a match that is due by now, or zero.
+func (w *waiting) due(now int64) state.Row {
+	if w.inOrder && w.next() <= now {
+		return w.matches.Oldest()
+	}
+	for r, due, ok := w.timers.Pop(now); ok; r, due, ok = w.timers.Pop(now) {
+		// The timer of a match that was contradicted may name a row that is in use again.
+		if w.matches.Has(r) && w.matches.Header(r).due == due {
+			return r
+		}
+	}
+	return 0
 }
 
 // thaw makes a waiting match the one at hand.
@@ -120,17 +151,9 @@ func (w *waiting) contradict(s *source, e *event.Event) {
 }
 
 func (w *waiting) wake(now int64) {
-	for {
-		r, due, ok := w.timers.Pop(now)
-		if !ok {
-			return
-		}
-		// The timer of a match that was contradicted may name a row that is in use again.
-		if !w.matches.Has(r) || w.matches.Header(r).due != due {
-			continue
-		}
+	for r := w.due(now); r != 0; r = w.due(now) {
 		retry := event.Forever
-		if w.Time.Undecided(due) {
+		if w.Time.Undecided(w.matches.Header(r).due) {
 			w.Counters.Undecided++
 		} else {
 			w.thaw(r)

@@ -277,6 +277,16 @@ func (h *head) eachEvent(visit func(*stored)) {
 	}
 }
 
+// Hints implements clause.Head.
+func (h *head) Hints() (hints []state.Hint) {
+	for _, step := range h.Steps {
+		if !slices.ContainsFunc(hints, func(hint state.Hint) bool { return hint.Type == step.Type.ID }) {
+			hints = state.AppendHint(hints, step.Type.ID, step.Slot, step.Key, &h.keys, 0)
+		}
+	}
+	return hints
+}
+
 // Held implements clause.Head.
 func (h *head) Held() clause.Held {
 	held := clause.Held{Keys: h.keys.Len(), Events: h.events.used, Timers: h.timers.Len()}

@@ -152,9 +152,13 @@ func (s *Events) Load(r Row, holder *event.Event) *event.Event {
 // Expire removes the events that ended before time cut, and returns the end of
 // the oldest that is left, or event.Forever.
 func (s *Events) Expire(cut int64) int64 {
-	for r := s.Oldest(); r != 0; r = s.Oldest() {
+	cold := s.Oldest()
+	for r := cold; r != 0; r = s.Oldest() {
 		if end := s.Header(r).End.Time; end >= cut {
 			return end
+		}
+		if r == cold && s.Len() > Large {
+			cold = s.warmOldest(r, 16)
 		}
 		s.Remove(r)
 	}

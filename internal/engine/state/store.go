@@ -27,6 +27,9 @@ type Store[H any] struct {
 	// Data wider than a row lies here, and the row has its number.
 	spills     [][]byte
 	freeSpills []uint32
+
+	warming []Row
+	warmth  Row
 }
 
 // A Row names a row until it is removed. Zero is no row.

@@ -2,7 +2,6 @@ package state
 
 import (
 	"iter"
-	"unsafe"
 
 	"github.com/weir-cep/weir/internal/event"
 )
@@ -11,51 +10,71 @@ import (
 // number in use. The rest go to the collector, so memory falls after a burst.
 const maxSpare = 4096
 
-// A Table holds one T for each key. The zero Table is empty.
+// A Table holds one T for each key. The zero Table is empty. It is not a Go map
+// because that needs a key encoded before each look-up, and never shrinks.
 type Table[T any] struct {
-	entries map[string]*Entry[T]
-	spare   []*Entry[T]
-	probe   []byte
-	peak    int
+	// places is a power of two of them, probed linearly and at most half full.
+	places []place[T]
+	used   int
+	spare  []*Entry[T]
+	warmth uint64
+}
+
+type place[T any] struct {
+	hash  uint64
+	entry *Entry[T] // nil if the place is empty
 }
 
 // An Entry is one key's state. It stays at its address until it is deleted.
 type Entry[T any] struct {
+	// key is packed, in short if it fits, which spares a cache miss.
+	key   []byte
+	short [23]byte
+	live  bool
+	hash  uint64
 	// Value of a new entry is zero, or as a deleted entry left it, so that its
 	// buffers can be used again.
 	Value T
-	// packed is the key as the map has it, then the key as it was given.
-	packed []byte
-	split  int32
-	live   bool
 }
-
-func (e *Entry[T]) mapKey() string { return unsafe.String(unsafe.SliceData(e.packed), e.split) }
 
 // Live reports whether the entry is in its table.
 func (e *Entry[T]) Live() bool { return e.live }
 
 // AppendKey appends the values of the entry's key, which borrow the entry.
 func (e *Entry[T]) AppendKey(dst []event.Value) []event.Value {
-	for rest := e.packed[e.split:]; len(rest) > 0; {
+	for rest := e.key; len(rest) > 0; {
 		v, n := event.Unpack(rest)
 		dst, rest = append(dst, v), rest[n:]
 	}
 	return dst
 }
 
-// Find returns the key's entry, or nil.
-func (t *Table[T]) Find(key []event.Value) *Entry[T] {
-	t.probe = t.probe[:0]
+func hashOf(key []event.Value) (hash uint64) {
 	for _, v := range key {
-		t.probe = event.AppendKey(t.probe, v)
+		hash = event.Hash(hash, v)
 	}
-	return t.entries[string(t.probe)]
+	return hash
+}
+
+// Find returns the key's entry, or nil.
+func (t *Table[T]) Find(key []event.Value) *Entry[T] { return t.find(hashOf(key), key) }
+
+func (t *Table[T]) find(hash uint64, key []event.Value) *Entry[T] {
+	if t.used == 0 {
+		return nil
+	}
+	mask := uint64(len(t.places) - 1)
+	for at := hash & mask; ; at = (at + 1) & mask {
+		if p := t.places[at]; p.entry == nil || p.hash == hash && event.IsPacked(p.entry.key, key) {
+			return p.entry
+		}
+	}
 }
 
 // Ensure returns the key's entry, and whether it had to be added.
 func (t *Table[T]) Ensure(key []event.Value) (e *Entry[T], added bool) {
-	if e = t.Find(key); e != nil {
+	hash := hashOf(key)
+	if e = t.find(hash, key); e != nil {
 		return e, false
 	}
 	if n := len(t.spare) - 1; n >= 0 {
@@ -63,48 +82,71 @@ func (t *Table[T]) Ensure(key []event.Value) (e *Entry[T], added bool) {
 		t.spare = t.spare[:n]
 	} else {
 		e = new(Entry[T])
+		e.key = e.short[:]
 	}
-	e.packed, e.split, e.live = append(e.packed[:0], t.probe...), int32(len(t.probe)), true
+	e.key, e.hash, e.live = e.key[:0], hash, true
 	for _, v := range key {
-		e.packed = event.AppendPacked(e.packed, v)
+		e.key = event.AppendPacked(e.key, v)
 	}
-	if t.entries == nil {
-		t.entries = map[string]*Entry[T]{}
+	if t.used++; 2*t.used > len(t.places) {
+		t.resize(max(2*len(t.places), 8))
 	}
-	t.entries[e.mapKey()] = e
-	t.peak = max(t.peak, len(t.entries))
+	t.put(place[T]{hash, e})
 	return e, true
+}
+
+func (t *Table[T]) put(p place[T]) {
+	mask := uint64(len(t.places) - 1)
+	at := p.hash & mask
+	for t.places[at].entry != nil {
+		at = (at + 1) & mask
+	}
+	t.places[at] = p
+}
+
+func (t *Table[T]) resize(size int) {
+	old := t.places
+	t.places = make([]place[T], size)
+	for _, p := range old {
+		if p.entry != nil {
+			t.put(p)
+		}
+	}
 }
 
 // Delete removes an entry. The table may hand it out again for another key, so
 // a timer that still points to it must check that it is due.
 func (t *Table[T]) Delete(e *Entry[T]) {
-	delete(t.entries, e.mapKey())
-	e.live = false
-	if keep := maxSpare + len(t.entries); len(t.spare) < keep {
+	mask := uint64(len(t.places) - 1)
+	gap := e.hash & mask
+	for t.places[gap].entry != e {
+		gap = (gap + 1) & mask
+	}
+	for at := (gap + 1) & mask; t.places[at].entry != nil; at = (at + 1) & mask {
+		if (at-t.places[at].hash)&mask >= (at-gap)&mask {
+			t.places[gap], gap = t.places[at], at
+		}
+	}
+	t.places[gap], e.live = place[T]{}, false
+	if t.used--; len(t.places) > 4*maxSpare && t.used < len(t.places)/16 {
+		t.resize(len(t.places) / 2)
+	}
+	if keep := maxSpare + t.used; len(t.spare) < keep {
 		t.spare = append(t.spare, e)
 	} else {
 		clear(t.spare[keep:])
 		t.spare = t.spare[:keep]
 	}
-	// A Go map never shrinks.
-	if t.peak > maxSpare && len(t.entries) < t.peak/8 {
-		smaller := make(map[string]*Entry[T], len(t.entries))
-		for key, entry := range t.entries {
-			smaller[key] = entry
-		}
-		t.entries, t.peak = smaller, len(smaller)
-	}
 }
 
 // Len returns the number of keys.
-func (t *Table[T]) Len() int { return len(t.entries) }
+func (t *Table[T]) Len() int { return t.used }
 
 // All yields the entries in no fixed order. The table must not change meanwhile.
 func (t *Table[T]) All() iter.Seq[*Entry[T]] {
 	return func(yield func(*Entry[T]) bool) {
-		for _, e := range t.entries {
-			if !yield(e) {
+		for _, p := range t.places {
+			if p.entry != nil && !yield(p.entry) {
 				return
 			}
 		}

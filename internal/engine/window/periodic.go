@@ -144,6 +144,8 @@ func (p *periodic) Horizon() int64 {
 	return p.schedule.horizon(now)
 }
 
+func (p *periodic) Hints() []state.Hint { return p.hints(&p.groups) }
+
 func (p *periodic) Held() clause.Held { return clause.Held{Keys: len(p.open)} }
 
 func (p *periodic) Export(yield func(state.Item)) {

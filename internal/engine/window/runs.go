@@ -140,6 +140,8 @@ func (r *runs) Horizon() int64 {
 	return horizon
 }
 
+func (r *runs) Hints() []state.Hint { return r.hints(&r.runs) }
+
 func (r *runs) Held() clause.Held { return clause.Held{Keys: r.runs.Len(), Timers: r.timers.Len()} }
 
 func (r *runs) Export(yield func(state.Item)) {

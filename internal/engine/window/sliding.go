@@ -32,6 +32,8 @@ func (s *sliding) Horizon() int64 {
 	return horizon
 }
 
+func (s *sliding) Hints() []state.Hint { return s.hints(&s.queues) }
+
 func (s *sliding) Held() clause.Held {
 	held := clause.Held{Keys: s.queues.Len()}
 	for entry := range s.queues.All() {

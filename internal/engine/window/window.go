@@ -86,6 +86,11 @@ func (w *window) admit(e *event.Event) bool {
 	return w.cond == nil || w.cond(w.frame)
 }
 
+// hints says that events are looked up in a table by their key.
+func (w *window) hints(table state.Cache) []state.Hint {
+	return state.AppendHint(nil, w.over.Operand.Type.ID, w.slot, w.over.Operand.Key, table, 0)
+}
+
 // keyed is an entry of a table of keys.
 type keyed interface {
 	AppendKey(dst []event.Value) []event.Value
