@@ -193,10 +193,7 @@ func compareWithTwin(t *testing.T, w *writer, rule string, seed int) int {
 				got.restore(t, p)
 			}
 		}
-		if got.Close(until); w.keyless { // matches of two keys may begin with one event
-			slices.Sort(got.lines)
-			slices.Sort(want)
-		}
+		got.Close(until)
 		if !slices.Equal(got.lines, want) {
 			var lines []string
 			for i := range events {
