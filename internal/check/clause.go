@@ -161,7 +161,7 @@ func (b *body) checkEach(c *syntax.Each) *Each {
 		elem = *elem.Elem
 	case event.Any, event.Null:
 	default:
-		b.Errorf(c.In.Pos(), "wrong-type", "`each` needs a list or a table, but `%s` is %s", brief(c.In), article(elem)).
+		b.Errorf(c.In.Pos(), "wrong-type", "`each` needs a list or a table, but `%s` is %s", brief(c.In), expr.Describe(elem)).
 			WithFix("to name one value use `let`; split(text, \",\") makes a list of a string")
 		list = nil
 	}

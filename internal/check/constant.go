@@ -89,7 +89,7 @@ func (c *checker) amountOf(e syntax.Expr, n *expr.Node, kind event.Kind, what, e
 	if n.Value.Kind() == kind {
 		return n.Value.Int(), true
 	}
-	d := c.Errorf(e.Pos(), "wrong-type", "%s needs %s, but `%s` is %s", what, article(event.Type{Kind: kind}), brief(e), article(n.Type)).
+	d := c.Errorf(e.Pos(), "wrong-type", "%s needs %s, but `%s` is %s", what, expr.Describe(event.Type{Kind: kind}), brief(e), expr.Describe(n.Type)).
 		WithFix("write something like %s", example)
 	if _, bare := e.(*syntax.IntLit); bare && kind == event.Duration {
 		d.WithFix("add a unit, as in %[1]ss, %[1]sm or %[1]sh", brief(e))

@@ -172,7 +172,7 @@ func (s *scope) timeOfMessage(e syntax.Expr) *expr.Node {
 	}
 	n := s.hinted(e, h)
 	if k := typeOf(n).Kind; n != nil && k != event.Time && k != event.Any && k != event.String && !k.IsNumber() {
-		s.Errorf(e.Pos(), "wrong-type", "an event's time must be a time, text or a number, but `%s` is %s", brief(e), article(n.Type)).
+		s.Errorf(e.Pos(), "wrong-type", "an event's time must be a time, text or a number, but `%s` is %s", brief(e), expr.Describe(n.Type)).
 			WithFix("name the part of the message that holds the timestamp")
 		return nil
 	}

@@ -163,7 +163,7 @@ func (c *checker) fit(t *symbol, i int, item item) *expr.Node {
 	}
 	switch wider, ok := expr.Unify(want, value.Type); {
 	case !ok:
-		c.Errorf(item.span, "union-fields", "`%s` is %s here, but %s where another rule emits `%s`", item.name, article(value.Type), article(want), t.Name).
+		c.Errorf(item.span, "union-fields", "`%s` is %s here, but %s where another rule emits `%s`", item.name, expr.Describe(value.Type), expr.Describe(want), t.Name).
 			WithLabel(t.model.span, "the fields of `%s` come from here", t.Name).
 			WithFix("convert one of them, as with string(...), or give the rules different names")
 	case !wider.Equal(want):

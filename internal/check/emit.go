@@ -104,7 +104,7 @@ func (s *scope) spreadRecord(source *syntax.EmitItem) (items []item, known bool)
 		return nil, false
 	}
 	if record.Type.Kind != event.Record {
-		s.Errorf(source.Span, "wrong-type", "`.*` needs an event or a record, but `%s` is %s", brief(source.Value), article(record.Type)).
+		s.Errorf(source.Span, "wrong-type", "`.*` needs an event or a record, but `%s` is %s", brief(source.Value), expr.Describe(record.Type)).
 			WithFix("remove the `.*`, or name the fields one by one")
 		return nil, false
 	}

@@ -85,7 +85,7 @@ func (b *body) typeField(node *expr.Node, having []*symbol, lenient bool) *expr.
 		}
 		if !ok {
 			b.Errorf(node.Span, "wrong-type", "`%s` is %s in `%s`, but %s in `%s`",
-				node.Name, article(in(having[0])), having[0].Name, article(in(t)), t.Name).
+				node.Name, expr.Describe(in(having[0])), having[0].Name, expr.Describe(in(t)), t.Name).
 				WithFix("declare it with one type in both, or give the operands different names")
 			return nil
 		}

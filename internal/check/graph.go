@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/graph/rdf"
 	"github.com/weir-cep/weir/internal/graph/sparql"
 	"github.com/weir-cep/weir/internal/syntax"
@@ -52,7 +53,7 @@ func (s *scope) params(block syntax.Span, params []sparql.Param) []Param {
 		}
 		values[i] = s.value(path)
 		if t := typeOf(values[i]); t.Kind == event.List || t.Kind == event.Record {
-			s.Errorf(at, "wrong-type", "a term of the graph is one value, but `%s` is %s", brief(at), article(t)).
+			s.Errorf(at, "wrong-type", "a term of the graph is one value, but `%s` is %s", brief(at), expr.Describe(t)).
 				WithFix("name one field, or go through a list with `each`")
 		}
 	}

@@ -34,7 +34,7 @@ func (s *scope) timed(e syntax.Expr, advise func(*syntax.Diagnostic, event.Type)
 	n := s.eventNamed(e)
 	if n == nil {
 		if value := s.value(e); value != nil {
-			advise(s.Errorf(e.Pos(), "not-an-event", "only an event has a start and an end, but `%s` is %s", brief(e), article(value.Type)), value.Type)
+			advise(s.Errorf(e.Pos(), "not-an-event", "only an event has a start and an end, but `%s` is %s", brief(e), expr.Describe(value.Type)), value.Type)
 		}
 		return nil
 	}

@@ -153,7 +153,7 @@ func (b *body) typeKey(o *operand, key *binding, field *expr.Node) {
 		key.typ = field.Type
 	case has != event.Any && got != event.Any && got != event.Null && !key.typ.Equal(field.Type):
 		b.Errorf(o.Span, "wrong-type", "the key `%s` is %s so far, but `%s.%s` is %s",
-			key.name, article(key.typ), o.symbol.Name, field.Name, article(field.Type)).
+			key.name, expr.Describe(key.typ), o.symbol.Name, field.Name, expr.Describe(field.Type)).
 			WithLabel(key.span, "the key").WithFix("declare the field with one type in all of these events")
 	}
 }

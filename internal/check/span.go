@@ -76,7 +76,7 @@ func (b *body) checkUntil(e syntax.Expr) *expr.Node {
 	if n == nil || n.Type.Kind == event.Time || n.Type.Kind == event.Any {
 		return s.convert(n, timeType)
 	}
-	d := b.Errorf(e.Pos(), "wrong-type", "`until` needs a time, but `%s` is %s", brief(e), article(n.Type)).
+	d := b.Errorf(e.Pos(), "wrong-type", "`until` needs a time, but `%s` is %s", brief(e), expr.Describe(n.Type)).
 		WithFix("declare the field as `time`, or convert it with time(...)")
 	if n.Type.Kind == event.Duration {
 		d.WithFix("add it to a time, as in end(x) + %s; a fixed length is written `for 5m`", brief(e))

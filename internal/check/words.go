@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/syntax"
 )
 
@@ -17,22 +16,6 @@ func brief(n syntax.Node) string {
 		return string(runes[:most-3]) + "..."
 	}
 	return string(runes)
-}
-
-// article names a type in a sentence.
-func article(t event.Type) string {
-	switch t.Kind {
-	case event.Null:
-		return "null"
-	case event.Any:
-		return "of any type"
-	case event.Int, event.IRI:
-		return "an " + t.String()
-	case event.List, event.Record:
-		return fmt.Sprintf("a %s %s", t.Kind, t)
-	default:
-		return "a " + t.String()
-	}
 }
 
 func plural(n int, noun string) string {

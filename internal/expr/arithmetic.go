@@ -63,7 +63,7 @@ func (n *Node) typeArithmetic() *Error {
 	}
 	switch {
 	case len(results) == 0:
-		return errorf(n.Span, "`%s` does not apply to %s and %s", symbols[n.Op], describe(t), describe(u)).
+		return errorf(n.Span, "`%s` does not apply to %s and %s", symbols[n.Op], Describe(t), Describe(u)).
 			fix("%s", arithmeticHint(n.Op, t.Kind, u.Kind))
 	case t.Kind == event.Null || u.Kind == event.Null:
 		n.Type = event.Type{}
@@ -95,7 +95,7 @@ func arithmeticHint(op Op, k, l event.Kind) string {
 func (n *Node) typeNeg() *Error {
 	n.Type = n.Args[0].Type
 	if k := n.Type.Kind; !k.IsNumber() && k != event.Duration && !isOpen(k) {
-		return errorf(n.Span, "`-` does not apply to %s", describe(n.Type)).fix("negate a number or a duration, or a condition with `not`")
+		return errorf(n.Span, "`-` does not apply to %s", Describe(n.Type)).fix("negate a number or a duration, or a condition with `not`")
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func NewMember(span syntax.Span, record *Node, name string) (*Node, *Error) {
 		return nil, errorf(span, "a list has no field `%s`", name).
 			fix("pick one element with `[0]`, or go through them all with `each`")
 	default:
-		return nil, errorf(span, "%s has no field `%s`", describe(t), name).
+		return nil, errorf(span, "%s has no field `%s`", Describe(t), name).
 			fix("declare it as a record, or as `any`")
 	}
 	return fold(n), nil
@@ -92,7 +92,7 @@ func AsCondition(n *Node) (*Node, *Error) {
 	if isOpen(n.Type.Kind) || n.Type.Kind == event.Bool {
 		return n, nil
 	}
-	return nil, errorf(n.Span, "a condition must be true or false, but this is %s", describe(n.Type)).
+	return nil, errorf(n.Span, "a condition must be true or false, but this is %s", Describe(n.Type)).
 		fix("compare it with a value, or test it with `is not null`")
 }
 
@@ -124,7 +124,7 @@ func (n *Node) typeElement() *Error {
 	case list.Type.Kind.IsText():
 		return errorf(list.Span, "text has no elements").fix("take a part of it with `split` or `extract`")
 	default:
-		return errorf(list.Span, "only a list has elements, but this is %s", describe(list.Type))
+		return errorf(list.Span, "only a list has elements, but this is %s", Describe(list.Type))
 	}
 	var err *Error
 	n.Args[1], err = Convert(index, event.Type{Kind: event.Int})

@@ -10,7 +10,7 @@ func (n *Node) typeComparison() *Error {
 	}
 	for _, arg := range n.Args {
 		if k := arg.Type.Kind; n.Op != Eq && n.Op != Ne && (k == event.Bool || k == event.List || k == event.Record) {
-			return errorf(arg.Span, "`%s` needs values that have an order, but this is %s", symbols[n.Op], describe(arg.Type)).
+			return errorf(arg.Span, "`%s` needs values that have an order, but this is %s", symbols[n.Op], Describe(arg.Type)).
 				fix("compare numbers, text, times or durations; join two comparisons with `and`")
 		}
 	}
@@ -31,12 +31,12 @@ func checkComparable(t, u event.Type, at *Node) *Error {
 	if _, ok := Unify(t, u); ok {
 		return nil
 	}
-	err := errorf(at.Span, "%s cannot be compared with %s", describe(t), describe(u))
+	err := errorf(at.Span, "%s cannot be compared with %s", Describe(t), Describe(u))
 	switch {
 	case at.Op == Const && t.Kind.IsText() && u.Kind.IsNumber():
 		return err.fix("put the number in quotes, or read the text as a number with `%s(...)`", u)
 	case at.Op == Const && (t.Kind.IsNumber() || t.Kind == event.Bool || t.Kind == event.Duration) && u.Kind == event.String:
-		return err.fix("write %s, without quotes", describe(t))
+		return err.fix("write %s, without quotes", Describe(t))
 	case u.Kind == event.List && t.Kind != event.List:
 		return err.fix("look for a value in a list with `in`")
 	}
@@ -51,7 +51,7 @@ func (n *Node) typeIn() *Error {
 	case k.IsText():
 		return errorf(list.Span, "`in` needs a list, but this is text").fix("look inside text with `contains(text, part)`")
 	case k != event.List:
-		return errorf(list.Span, "`in` needs a list, but this is %s", describe(list.Type)).fix("write `in [a, b]` or `in low..high`")
+		return errorf(list.Span, "`in` needs a list, but this is %s", Describe(list.Type)).fix("write `in [a, b]` or `in low..high`")
 	}
 	elem := *list.Type.Elem
 	if t.Kind == event.Time && elem.Kind == event.String && list.Op == Const || t.Kind == event.Record && elem.Kind == event.Record {

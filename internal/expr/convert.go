@@ -26,12 +26,12 @@ func Convert(n *Node, to event.Type) (*Node, *Error) {
 		return n, nil
 	}
 	if !convertible(n.Type, to) {
-		return nil, errorf(n.Span, "%s is needed here, but this is %s", describe(to), describe(n.Type)).
+		return nil, errorf(n.Span, "%s is needed here, but this is %s", Describe(to), Describe(n.Type)).
 			fix("%s", conversionHint(n.Type, to))
 	}
 	converted := fold(&Node{Op: Call, Func: conversion, Type: to, Args: []*Node{n}, Span: n.Span})
 	if n.Op == Const && converted.Op != Const {
-		err := errorf(n.Span, "%s is not %s", n.Value, describe(to))
+		err := errorf(n.Span, "%s is not %s", n.Value, Describe(to))
 		if to.Kind == event.Time {
 			err.Fix = `write a time as "2026-01-31T08:00:00Z"`
 		}

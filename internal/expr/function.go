@@ -135,7 +135,7 @@ func (fn *Function) typeArgument(p param, arg *Node) (*Node, *Error) {
 		if arg.Op == Const && k == event.String && want.Kind == event.Time {
 			return Convert(arg, want)
 		}
-		return nil, errorf(arg.Span, "`%s` needs %s here, but this is %s", fn.Name, p.what, describe(arg.Type)).
+		return nil, errorf(arg.Span, "`%s` needs %s here, but this is %s", fn.Name, p.what, Describe(arg.Type)).
 			fix("%s; the call is `%s`", conversionHint(arg.Type, want), fn.Signature)
 	}
 	if p.verify == nil || arg.Op != Const || arg.Value.IsNull() {

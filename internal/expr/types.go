@@ -16,8 +16,8 @@ func fieldIndex(record event.Type, name string) int {
 	return slices.IndexFunc(record.Fields, func(f event.Field) bool { return f.Name == name })
 }
 
-// describe names a type in a sentence.
-func describe(t event.Type) string {
+// Describe names a type in a sentence.
+func Describe(t event.Type) string {
 	switch t.Kind {
 	case event.Null:
 		return "null"
@@ -101,7 +101,7 @@ func unifyAll(nodes []*Node, what string) (event.Type, *Error) {
 	for _, n := range nodes {
 		next, ok := Unify(all, n.Type)
 		if !ok {
-			return all, errorf(n.Span, "%s must have one type, but this is %s after %s", what, describe(n.Type), describe(all)).
+			return all, errorf(n.Span, "%s must have one type, but this is %s after %s", what, Describe(n.Type), Describe(all)).
 				fix("%s", conversionHint(n.Type, all))
 		}
 		all = next
@@ -149,5 +149,5 @@ func conversionHint(from, to event.Type) string {
 	case to.Kind.IsText(), (to.Kind.IsNumber() || to.Kind == event.Time) && (from.Kind.IsText() || from.Kind.IsNumber()):
 		return "convert it with `" + to.String() + "(...)`"
 	}
-	return "give " + describe(to) + " here"
+	return "give " + Describe(to) + " here"
 }
