@@ -40,7 +40,7 @@ func TestEngineAgreesWithTwin(t *testing.T) {
 	detecting := map[string]int{} // by construct
 	skipped := map[string]int{}   // by cause
 	for seed := *firstSeed; seed < *firstSeed+*cases; seed++ {
-		c := random.New(seed, withGraph)
+		c := random.New(seed)
 		result := try(c, seed)
 		if result.skipped != "" {
 			skipped[result.skipped]++
@@ -67,34 +67,27 @@ func TestEngineAgreesWithTwin(t *testing.T) {
 	if ran < int(*cases)*9/10 || detected < ran/2 {
 		t.Errorf("of %d cases only %d ran, and %d detected something", *cases, ran, detected)
 	}
-	for _, construct := range constructs() {
+	for _, construct := range constructs {
 		if detecting[construct] == 0 {
 			t.Errorf("no case that detected something had %q", construct)
 		}
 	}
 }
 
-const withGraph = true
-
-func constructs() []string {
-	all := []string{
-		"then", "and", "or", "any of", "shared name", "unnamed operand", "clock", "two clocks", "key of any type", "Allen", "distance", "derived bound",
-		"consume all", "consume recent", "consume chronicle", "consume continuous", "consume disjoint", "consume cumulative",
-		"by", "keyed", "keyed none", "within", "within forever", "where", "without", "collect", "latest", "latest for",
-		"each", "let", "table", "wait", "suppress", "per", "suppressed", "at end",
-		"for", "for after name", "until", "for before", "for before name", "between", "from to",
-		"sliding window", "running window", "since window", "last events window", "every events window", "hopping events window",
-		"tumbling window", "hopping window", "fixed window", "session window", "while window", "while for window",
-		"count", "count_if", "count_distinct", "sum", "avg", "min", "max", "stddev", "first", "last",
-		"list", "set", "top", "percentile", "slope", "intercept", "any", "all",
-		"match", " | ", "*", "+", "?", "{2}", "{1,}", "{0,2}", "reluctance", "...", "prev", "running aggregate",
-		"name used twice", "cycle of two", "skip to next", "skip to last", "machine", "after", "^", "chain", "define", "union", "recursion",
-		"interval", "message of no type", "message of several types", "end of input", "--until TIME", "--until forever",
-	}
-	if withGraph {
-		all = append(all, "know", "not know", "insert", "delete", "graph for")
-	}
-	return all
+var constructs = []string{
+	"then", "and", "or", "any of", "shared name", "unnamed operand", "clock", "two clocks", "key of any type", "Allen", "distance", "derived bound",
+	"consume all", "consume recent", "consume chronicle", "consume continuous", "consume disjoint", "consume cumulative",
+	"by", "keyed", "keyed none", "within", "within forever", "where", "without", "collect", "latest", "latest for",
+	"each", "let", "table", "wait", "suppress", "per", "suppressed", "at end",
+	"for", "for after name", "until", "for before", "for before name", "between", "from to",
+	"sliding window", "running window", "since window", "last events window", "every events window", "hopping events window",
+	"tumbling window", "hopping window", "fixed window", "session window", "while window", "while for window",
+	"count", "count_if", "count_distinct", "sum", "avg", "min", "max", "stddev", "first", "last",
+	"list", "set", "top", "percentile", "slope", "intercept", "any", "all",
+	"match", " | ", "*", "+", "?", "{2}", "{1,}", "{0,2}", "reluctance", "...", "prev", "running aggregate",
+	"name used twice", "cycle of two", "skip to next", "skip to last", "machine", "after", "^", "chain", "define", "union", "recursion",
+	"interval", "message of no type", "message of several types", "end of input", "--until TIME", "--until forever",
+	"know", "not know", "insert", "delete", "graph for",
 }
 
 // try runs the engine twice: on the whole stream at once, and disturbed.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/plan"
@@ -16,11 +17,17 @@ type ranker struct {
 	// empty for other heads.
 	operands, named []int
 	positions       []event.Position
+	// keysApart has the key's slots if the matches of several keys can begin with
+	// one event, which is `keyed none`.
+	keysApart []int
 }
 
 func newRanker(rule *plan.Rule) ranker {
 	var r ranker
 	if rule.Join == nil {
+		if slices.ContainsFunc(rule.Head.Operands(), func(o *check.Operand) bool { return o.Key == nil }) {
+			r.keysApart = rule.Keys
+		}
 		return r
 	}
 	for _, leaf := range rule.Join.Leaves {
@@ -87,25 +94,32 @@ func (p *Pipeline) appendOrder(dst []byte, f *expr.Frame) []byte {
 	case m.Timer:
 		dst = appendPosition(append(dst, 1), m.Rank, 0)
 	default:
+		dst = appendPosition(append(dst, 0), m.Rank, 0)
+		for _, slot := range p.keysApart {
+			dst = appendTerm(dst, f.Values[slot])
+		}
 		// Windows that overlap can share their first event.
-		dst = appendPosition(appendPosition(append(dst, 0), m.Rank, 0), event.Position{End: m.End}, 0)
+		dst = appendPosition(dst, event.Position{End: m.End}, 0)
 	}
 	for _, tie := range p.rule.Tiebreak {
-		v := f.Values[tie]
-		if tie >= p.rule.FirstPlace {
+		if v := f.Values[tie]; tie >= p.rule.FirstPlace {
 			dst = binary.BigEndian.AppendUint64(dst, uint64(v.Int()))
-			continue
+		} else {
+			dst = appendTerm(dst, v)
 		}
-		// A term goes by its text. Its kind then tells 1 from "1".
-		text := len(dst)
-		dst = event.AppendText(dst, v)
-		for i := text; i < len(dst); i++ {
-			if dst[i] == 0 {
-				i++
-				dst = slices.Insert(dst, i, 0xff)
-			}
-		}
-		dst = append(dst, 0, byte(v.Kind()))
 	}
 	return dst
+}
+
+// appendTerm orders a value by its text. Its kind then tells 1 from "1".
+func appendTerm(dst []byte, v event.Value) []byte {
+	text := len(dst)
+	dst = event.AppendText(dst, v)
+	for i := text; i < len(dst); i++ {
+		if dst[i] == 0 {
+			i++
+			dst = slices.Insert(dst, i, 0xff)
+		}
+	}
+	return append(dst, 0, byte(v.Kind()))
 }

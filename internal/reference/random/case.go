@@ -40,10 +40,10 @@ type generator struct {
 }
 
 // New returns the Case of a seed. Its program is valid, but for the few whose
-// bounds contradict each other. With graph, it may read and change the graph.
-func New(seed uint64, graph bool) Case {
+// bounds contradict each other.
+func New(seed uint64) Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), used: map[string]bool{}}
-	g.graph = g.chance(20) && graph
+	g.graph = g.chance(25)
 	c := Case{marked: g.program(), messages: g.messages(), rows: g.rows()}
 	c.Until = g.until(c.messages)
 	c.Constructs = slices.Sorted(maps.Keys(g.used))

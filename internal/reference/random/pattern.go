@@ -2,6 +2,7 @@ package random
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -44,13 +45,15 @@ func (r *rule) match() string {
 func (p *pattern) whole() string {
 	steps := make([]string, p.between(1, 4))
 	sure := p.IntN(len(steps))
+	keyless := slices.ContainsFunc(p.types, func(typ string) bool { return p.keyed[typ] == " keyed none" })
 	for i := range steps {
 		if i == sure {
 			steps[i] = p.step(p.types[0], p.pick("", "", "", "+", "+?", "{2}", "{1,2}", "{2,}"), false, true)
 		} else {
 			steps[i] = optional("%s", p.part(2, false, true))
 		}
-		if p.gaps && p.chance(min(5+20*i, 25)) {
+		// Where a search begins is left open if `...` can come first among events that are `keyed none`.
+		if p.gaps && (i > sure || !keyless) && p.chance(min(5+20*i, 25)) {
 			steps[i] = optional("%s %s", p.use("..."), steps[i])
 		}
 	}
