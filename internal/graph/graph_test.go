@@ -136,8 +136,8 @@ func TestTermsOfEventsAreNotKept(t *testing.T) {
 		g.Apply(Change{Deleted: fact})
 	}
 	stranger, _ := g.facts.Store.Find(rdf.IRI(ex + "stranger1"))
-	if len(ids) != 1 || stranger != 0 || len(r.young)+len(r.old) > 40 {
-		t.Errorf("%d ids used, stranger %d, %d answers kept", len(ids), stranger, len(r.young)+len(r.old))
+	if len(ids) != 1 || stranger != 0 || r.young.used+r.old.used > 100 {
+		t.Errorf("%d ids used, stranger %d, %d answers kept", len(ids), stranger, r.young.used+r.old.used)
 	}
 }
 

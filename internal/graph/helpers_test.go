@@ -62,7 +62,7 @@ func short(x any) string {
 
 // show writes an answer's rows between bars, and one without columns as "yes".
 func show(a Answer) string {
-	if a.Rows > 0 && a.Values == nil {
+	if a.Rows > 0 && len(a.Values) == 0 {
 		return "yes"
 	}
 	var text []byte

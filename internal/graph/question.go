@@ -21,8 +21,8 @@ type Question struct {
 }
 
 // An Answer is the distinct rows that solve a Question, ordered by their terms'
-// text. With no columns it has one row if the pattern holds. Its values borrow
-// nothing, and must not be changed.
+// text. With no columns it has one row if the pattern holds. The slice of values
+// lasts until its Lookup is asked again; the values themselves last.
 type Answer struct {
 	// Rows is their number, or TooMany.
 	Rows   int

@@ -2,8 +2,8 @@ package graph
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 	"slices"
-	"unsafe"
 
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph/query"
@@ -22,37 +22,36 @@ import (
 type Reader struct {
 	graph      *reason.Graph
 	reasoner   *reason.Reasoner
-	young, old map[string]*memo // by lookup and given values
-	size       int              // of the young
+	young, old generation
 	budget     int
 	lookups    int
 	solved     int // questions that were not answered from memory
 }
 
-type memo struct {
-	Answer
-	trace reason.Trace
-	size  int
-}
+var seed = maphash.MakeSeed()
 
 // memoBudget is about the most bytes that a Reader remembers.
 const memoBudget = 64 << 20
 
 // Reader returns a new reader of g.
 func (g *Graph) Reader() *Reader {
-	return &Reader{graph: g.facts, reasoner: g.facts.Reasoner(), young: map[string]*memo{}, budget: memoBudget}
+	return &Reader{graph: g.facts, reasoner: g.facts.Reasoner(), budget: memoBudget}
 }
 
 type lookup struct {
 	*Reader
 	Question
-	query  *query.Query
-	prefix int // the length of what key always begins with
-	key    []byte
-	given  []rdf.Term
+	query *query.Query
+	// A key is the lookup's number and the given values, and its record a trace,
+	// the number of rows and their values.
+	number      uint32
+	key, record []byte
+	given       []rdf.Term
+	values      []event.Value
 
 	// The rows found so far, and what finds them.
 	rows    []store.ID
+	order   [][]store.ID
 	count   int
 	seen    map[string]struct{}
 	row     []byte
@@ -65,31 +64,43 @@ func (r *Reader) Prepare(q Question) Lookup { return r.prepare(q) }
 func (r *Reader) prepare(q Question) *lookup {
 	r.lookups++
 	l := &lookup{Reader: r, Question: q, query: query.Compile(r.reasoner, q.Pattern, q.Given, q.Wanted, q.Limit)}
-	l.key = binary.AppendUvarint(nil, uint64(r.lookups))
-	l.prefix, l.collect = len(l.key), l.addSolution
+	l.number, l.collect = uint32(r.lookups), l.addSolution
 	return l
 }
 
 func (l *lookup) Ask(given []event.Value) Answer {
-	l.key = l.key[:l.prefix]
+	key := l.key[:0]
 	for _, v := range given {
-		l.key = event.AppendPacked(l.key, v)
+		key = event.AppendPacked(key, v)
 	}
-	m := l.young[string(l.key)]
-	if m != nil && l.graph.Holds(&m.trace) {
-		return m.Answer
+	// A rule asks several questions about one value in a row, so those of
+	// neighbouring lookups go to neighbouring slots.
+	hash := uint32(maphash.Bytes(seed, key)) + l.number%4 + l.number/4*0x9E3779B1
+	l.key = binary.LittleEndian.AppendUint32(key, l.number)
+
+	record, _ := l.young.find(hash, l.key)
+	if record == nil || !l.graph.Holds(record) {
+		if record, _ = l.old.find(hash, l.key); record == nil || !l.graph.Holds(record) {
+			record = l.solve(given)
+		}
+		if l.young.size > l.budget/2 {
+			l.young, l.old = generation{}, l.young
+		}
+		record = l.young.put(hash, l.key, record)
 	}
-	if m != nil {
-		l.size -= m.size
+	return l.unpack(reason.Trace(record).Rest())
+}
+
+func (l *lookup) unpack(packed []byte) Answer {
+	rows, n := binary.Varint(packed)
+	values := l.values[:0]
+	for packed = packed[n:]; len(packed) > 0; packed = packed[n:] {
+		var v event.Value
+		v, n = event.Unpack(packed)
+		values = append(values, v)
 	}
-	if m = l.old[string(l.key)]; m == nil || !l.graph.Holds(&m.trace) {
-		m = l.solve(given)
-	}
-	if l.size += m.size; l.size > l.budget/2 {
-		l.young, l.old, l.size = map[string]*memo{}, l.young, m.size
-	}
-	l.young[string(l.key)] = m
-	return m.Answer
+	l.values = values
+	return Answer{int(rows), values}
 }
 
 func (l *lookup) terms(given []event.Value) []rdf.Term {
@@ -104,17 +115,17 @@ func (l *lookup) terms(given []event.Value) []rdf.Term {
 	return l.given
 }
 
-func (l *lookup) solve(given []event.Value) *memo {
-	const overhead = int(unsafe.Sizeof(memo{})) + 48 // with its place in a map
+// solve returns the record of a new answer.
+func (l *lookup) solve(given []event.Value) []byte {
 	l.solved++
 	l.rows, l.count, l.seen = l.rows[:0], 0, nil
 	gaveUp := l.query.Solve(l.terms(given), l.collect)
-	m := &memo{Answer: Answer{Rows: TooMany}, trace: l.reasoner.Trace()}
-	if !gaveUp && !l.overflows() {
-		m.Answer, m.size = l.answer()
+	l.record = l.reasoner.AppendTrace(l.record[:0])
+	if gaveUp || l.overflows() {
+		return binary.AppendVarint(l.record, TooMany)
 	}
-	m.size += overhead + len(l.key) + m.trace.Size()
-	return m
+	l.record = l.appendRows(binary.AppendVarint(l.record, int64(l.count)))
+	return l.record
 }
 
 func (l *lookup) overflows() bool { return l.Limit > 0 && l.count > l.Limit }
@@ -193,28 +204,23 @@ func (l *lookup) term(id store.ID) rdf.Term {
 	return l.reasoner.Term(id)
 }
 
-// answer returns the rows as values, and the bytes that those take.
-func (l *lookup) answer() (a Answer, size int) {
-	if a.Rows = l.count; len(l.rows) == 0 {
-		return a, 0
+func (l *lookup) appendRows(dst []byte) []byte {
+	width := len(l.Wanted)
+	l.order = l.order[:0]
+	for at := 0; at < len(l.rows); at += width {
+		l.order = append(l.order, l.rows[at:at+width])
 	}
-	rows := slices.AppendSeq(make([][]store.ID, 0, l.count), slices.Chunk(l.rows, len(l.Wanted)))
-	slices.SortFunc(rows, func(x, y []store.ID) int {
+	slices.SortFunc(l.order, func(x, y []store.ID) int {
 		return slices.CompareFunc(x, y, func(i, j store.ID) int { return compareTerms(l.term(i), l.term(j)) })
 	})
-	a.Values = make([]event.Value, 0, len(l.rows))
-	for _, row := range rows {
+	for _, row := range l.order {
 		for column, id := range row {
-			t := l.term(id)
-			if id >= store.Foreign {
-				t, size = t.Clone(), size+len(t.Text)
-			}
 			if l.Wanted[column].Kind == sparql.Variable {
-				a.Values = append(a.Values, exact(t))
+				dst = event.AppendPacked(dst, exact(l.term(id)))
 			} else {
-				a.Values = append(a.Values, t.Value())
+				dst = event.AppendPacked(dst, l.term(id).Value())
 			}
 		}
 	}
-	return a, size + len(a.Values)*int(unsafe.Sizeof(event.Value{}))
+	return dst
 }

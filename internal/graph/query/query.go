@@ -100,7 +100,7 @@ func (q *Query) constant(t rdf.Term) int {
 // Solve calls yield for solutions until it returns false. Every distinct
 // combination of the wanted names comes at least once. The terms given are
 // canonical; a zero one leaves a variable unbound, and makes a parameter match
-// nothing. Afterwards the Reasoner's Trace covers the answer.
+// nothing. Afterwards the Reasoner's trace covers the answer.
 func (q *Query) Solve(given []rdf.Term, yield func() bool) (gaveUp bool) {
 	q.r.Begin()
 	clear(q.values[:q.names()])

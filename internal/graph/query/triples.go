@@ -86,11 +86,19 @@ func (q *Query) basic(run sparql.Basic, next step) step {
 func (q *Query) cheapest(triples []*triple) (best *triple) {
 	least := math.MaxInt
 	for _, t := range triples {
-		if t.matched {
-			continue
-		}
-		if cost := q.cost(t); cost < least {
-			best, least = t, cost
+		switch {
+		case t.matched:
+		case q.values[t.s] != 0 && q.values[t.o] != 0:
+			return t
+		case best == nil:
+			best = t // and if it is the only one, its cost does not matter
+		default:
+			if least == math.MaxInt {
+				least = q.cost(best)
+			}
+			if cost := q.cost(t); cost < least {
+				best, least = t, cost
+			}
 		}
 	}
 	return best
@@ -102,8 +110,6 @@ func (q *Query) cost(t *triple) int {
 	switch {
 	case s == nothing || o == nothing || t.path == nil && q.values[t.p] == nothing:
 		return -1
-	case s != 0 && o != 0:
-		return 0
 	case s == 0 && o == 0 && (t.empty || t.path == nil && q.values[t.p] == 0):
 		return 4 * scan
 	case t.path == nil && q.values[t.p] == 0:

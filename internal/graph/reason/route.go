@@ -126,7 +126,7 @@ func (r *Reasoner) Leads(rt Route, from, to ID) bool {
 			return ok
 		})
 	}
-	if r.Cost(rt, true, to) < r.Cost(rt, false, from) {
+	if !rt.heavy[1] && r.Cost(rt, true, to) < r.Cost(rt, false, from) {
 		return r.search(rt.first[1].unwrapped(), to, from) != 0
 	}
 	return r.search(rt.first[0].unwrapped(), from, to) != 0
@@ -136,14 +136,13 @@ func (r *Reasoner) Leads(rt Route, from, to ID) bool {
 // pairs rt has. A guess steers the order of a join, never its result.
 func (r *Reasoner) Cost(rt Route, back bool, from ID) int {
 	first := rt.first[direction(back)]
-	n := r.Degree(rt, back, from)
 	switch {
 	case first.op == follow && first.next == nil:
-		return n
+		return r.Degree(rt, back, from)
 	case rt.heavy[direction(back)]:
-		return 8 * (n + 1 + r.g.Store.Count(store.Type))
+		return 8 * (1 + r.g.Store.Count(store.Type))
 	}
-	return 8 * (n + 1)
+	return 8 * (1 + r.Degree(rt, back, from))
 }
 
 // Degree returns about how many stated triples rt can take first from a node.

@@ -1,6 +1,7 @@
 package reason
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/weir-cep/weir/internal/graph/rdf"
@@ -66,28 +67,32 @@ func (c *clock) stamp(k key) {
 	c.stamps[k.slot()] = c.now
 }
 
-// A Trace says what an answer depends on.
-type Trace struct {
-	checked uint64
-	slots   []uint32
-}
+// A Trace says what an answer depends on. It is bytes, so that a memo can keep
+// it beside the answer: when it was last found to hold, a count, and the slots.
+// Other bytes may follow.
+type Trace []byte
 
-// Size returns the bytes that t refers to.
-func (t *Trace) Size() int { return 4 * len(t.slots) }
+const traceHeader = 8 + 4
 
-// Holds reports whether nothing that t depends on has changed.
-func (g *Graph) Holds(t *Trace) bool { return t.checked == g.now || g.recheck(t) }
+func (t Trace) end() int { return traceHeader + 4*int(binary.LittleEndian.Uint32(t[8:])) }
 
-func (c *clock) recheck(t *Trace) bool {
-	if t.checked < c.floor {
+// Rest returns the bytes that follow the trace.
+func (t Trace) Rest() []byte { return t[t.end():] }
+
+// Holds reports whether nothing that t depends on has changed, and notes that in t.
+func (g *Graph) Holds(t Trace) bool { return binary.LittleEndian.Uint64(t) == g.now || g.recheck(t) }
+
+func (c *clock) recheck(t Trace) bool {
+	checked := binary.LittleEndian.Uint64(t)
+	if checked < c.floor {
 		return false
 	}
-	for _, slot := range t.slots {
-		if c.stamps[slot] > t.checked {
+	for slots := t[traceHeader:t.end()]; len(slots) > 0; slots = slots[4:] {
+		if c.stamps[binary.LittleEndian.Uint32(slots)] > checked {
 			return false
 		}
 	}
-	t.checked = c.now
+	binary.LittleEndian.PutUint64(t, c.now)
 	return true
 }
 
@@ -103,11 +108,16 @@ func (r *Reasoner) depend(k key) {
 	}
 }
 
-// Trace returns what has been read since Begin.
-func (r *Reasoner) Trace() Trace {
+// AppendTrace appends the Trace of what has been read since Begin.
+func (r *Reasoner) AppendTrace(dst []byte) []byte {
 	if len(r.read) > maxSlots {
-		return Trace{r.g.now, []uint32{everything.slot()}}
+		r.read = append(r.read[:0], everything.slot())
 	}
 	slices.Sort(r.read)
-	return Trace{r.g.now, append([]uint32(nil), slices.Compact(r.read)...)}
+	r.read = slices.Compact(r.read)
+	dst = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(dst, r.g.now), uint32(len(r.read)))
+	for _, slot := range r.read {
+		dst = binary.LittleEndian.AppendUint32(dst, slot)
+	}
+	return dst
 }

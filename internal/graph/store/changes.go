@@ -123,6 +123,14 @@ func (s *Store) Changes() (deleted, inserted []rdf.Triple) {
 	return deleted, inserted
 }
 
+// growth returns how many more triples a list has than were loaded.
+func (c *changes) growth(key listKey) int {
+	if c.added == nil {
+		return 0
+	}
+	return int(c.lists[key].size - c.gaps[key])
+}
+
 func (c *changes) countGap(t Triple, by int32) {
 	for _, key := range t.keys() {
 		if c.gaps[key] += by; c.gaps[key] == 0 {

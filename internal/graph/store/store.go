@@ -91,6 +91,9 @@ func (s *Store) AppendNext(dst []ID, l Link, from ID) []ID {
 			dst = append(dst, e.node())
 		}
 	}
+	if len(s.added) == 0 {
+		return dst
+	}
 	list := side(l.Back)
 	for i := s.lists[listKey{l.P, from, uint32(list)}].head; i != 0; i = s.cells[i].next[list] {
 		dst = append(dst, s.cells[i].end(1-list))
@@ -100,14 +103,12 @@ func (s *Store) AppendNext(dst []ID, l Link, from ID) []ID {
 
 // Degree returns the number of nodes to which l leads from a node.
 func (s *Store) Degree(l Link, from ID) int {
-	key := listKey{l.P, from, uint32(side(l.Back))}
-	return len(s.index[side(l.Back)].along(from, l.P)) + int(s.lists[key].size) - int(s.gaps[key])
+	return len(s.index[side(l.Back)].along(from, l.P)) + s.growth(listKey{l.P, from, uint32(side(l.Back))})
 }
 
 // Count returns the number of triples with predicate p.
 func (s *Store) Count(p ID) int {
-	key := listKey{p, 0, byPredicate}
-	n := int(s.lists[key].size) - int(s.gaps[key])
+	n := s.growth(listKey{p, 0, byPredicate})
 	if info := s.predicates[p]; info != nil {
 		n += info.triples
 	}

@@ -1,0 +1,83 @@
+package graph
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// A generation is a hash table of remembered answers that only grows. A hit is
+// bound by the latency of memory, so all that it reads after its slot lies in one
+// piece: the key, then the value. A Go map of slices cost three times the cache
+// misses, and gave the collector millions of pointers to follow.
+type generation struct {
+	slots  []uint64 // open addressing: hash<<32 | place+1
+	used   int
+	chunks [][]byte // records; a chunk never moves
+	size   int
+}
+
+// A place is a chunk's number, above an offset in that chunk.
+const offsetBits = 16
+
+func (g *generation) record(slot uint64) (key, value []byte) {
+	place := uint32(slot) - 1
+	record := g.chunks[place>>offsetBits][place&(1<<offsetBits-1):]
+	keySize, valueSize := binary.LittleEndian.Uint32(record), binary.LittleEndian.Uint32(record[4:])
+	return record[8 : 8+keySize], record[8+keySize:][:valueSize]
+}
+
+// find returns the key's value, or nil, and its slot.
+func (g *generation) find(hash uint32, key []byte) (value []byte, slot *uint64) {
+	if g.slots == nil {
+		return nil, nil
+	}
+	for i, mask := hash, uint32(len(g.slots)-1); ; i++ {
+		slot = &g.slots[i&mask]
+		if *slot == 0 {
+			return nil, slot
+		}
+		if uint32(*slot>>32) == hash {
+			if other, value := g.record(*slot); bytes.Equal(key, other) {
+				return value, slot
+			}
+		}
+	}
+}
+
+// put gives a key a copy of value, and returns that. A value that it replaces
+// keeps its memory until the generation is dropped.
+func (g *generation) put(hash uint32, key, value []byte) []byte {
+	if 2*g.used >= len(g.slots) {
+		g.grow()
+	}
+	old, slot := g.find(hash, key)
+	if old == nil {
+		g.used++
+	}
+	need, last := 8+len(key)+len(value), len(g.chunks)-1
+	if last < 0 || cap(g.chunks[last])-len(g.chunks[last]) < need {
+		size := max(need, min(g.size, 1<<offsetBits))
+		g.chunks, g.size, last = append(g.chunks, make([]byte, 0, size)), g.size+size, last+1
+	}
+	chunk := g.chunks[last]
+	*slot = uint64(hash)<<32 | uint64(last<<offsetBits+len(chunk)+1)
+	chunk = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(chunk, uint32(len(key))), uint32(len(value)))
+	chunk = append(append(chunk, key...), value...)
+	g.chunks[last] = chunk
+	return chunk[len(chunk)-len(value):]
+}
+
+func (g *generation) grow() {
+	old := g.slots
+	g.slots = make([]uint64, max(64, 2*len(old)))
+	g.size += 8 * (len(g.slots) - len(old))
+	for _, slot := range old {
+		if slot != 0 {
+			i, mask := uint32(slot>>32), uint32(len(g.slots)-1)
+			for g.slots[i&mask] != 0 {
+				i++
+			}
+			g.slots[i&mask] = slot
+		}
+	}
+}
