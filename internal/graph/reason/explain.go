@@ -71,13 +71,17 @@ type explainer struct {
 func (e *explainer) cite(t Triple) bool {
 	t, ok := e.stated(t)
 	if ok {
-		for _, t := range slices.Concat([]Triple{t}, e.Aliasing(t.S), e.Aliasing(t.P), e.Aliasing(t.O)) {
-			if !e.have[t] {
-				e.have[t], e.found = true, append(e.found, t)
-			}
-		}
+		e.keep(slices.Concat([]Triple{t}, e.Aliasing(t.S), e.Aliasing(t.P), e.Aliasing(t.O)))
 	}
 	return ok
+}
+
+func (e *explainer) keep(stated []Triple) {
+	for _, t := range stated {
+		if !e.have[t] {
+			e.have[t], e.found = true, append(e.found, t)
+		}
+	}
 }
 
 func (e *explainer) need(why *grounds) {
@@ -90,6 +94,9 @@ func (e *explainer) need(why *grounds) {
 func (e *explainer) prove(t Triple) {
 	if e.cite(t) {
 		return
+	}
+	for term := store.Type; term <= store.PropertyChainAxiom; term++ {
+		e.keep(e.Aliasing(term)) // the rules know RDFS and OWL by their aliases too
 	}
 	used := map[int32]bool{0: true}
 	for todo := []int32{e.search(e.rule(Link{P: t.P}, full), t.S, t.O)}; len(todo) > 0; todo = todo[1:] {
