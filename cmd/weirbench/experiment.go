@@ -32,12 +32,15 @@ func experiment(name, short string, run func(*bench.Lab, context.Context, io.Wri
 	cmd.Flags().StringSliceVar(&names, "workload", nil, "run only the workloads with these `names`")
 	cmd.Flags().StringVar(&lab.Weir, "weir", "", "the `binary` to measure (default: build ./cmd/weir)")
 	cmd.Flags().StringVar(&lab.Cache, "cache", "", "keep generated input in this `folder`, and use it again")
+	cmd.Flags().StringVar(&lab.Peer, "peer", "", "race this `program`, which gets WORKLOAD EVENTS [--graph FILE] and prints the detections")
+	cmd.Flags().IntVar(&lab.Runs, "runs", 1, "time each process so often, and take the quickest")
 	return cmd
 }
 
 func sizeFlags(cmd *cobra.Command, size *workload.Size) {
 	cmd.Flags().Int64Var(&size.Events, "events", workload.Standard.Events, "how many events a workload has")
 	cmd.Flags().Int64Var(&size.Companies, "companies", workload.Standard.Companies, "how many companies the graph has, at 20 triples each")
+	cmd.Flags().Int64Var(&size.Symbols, "symbols", workload.Standard.Symbols, "how many keys sliding and vshape have")
 	cmd.Flags().Uint64Var(&size.Seed, "seed", workload.Standard.Seed, "the seed of the random numbers")
 }
 

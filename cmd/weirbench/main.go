@@ -35,9 +35,17 @@ func newCommand() *cobra.Command {
 		root.Long += fmt.Sprintf("\n  %-10s %s", w.Name, w.About)
 	}
 	root.AddCommand(wholeCommand(), generateCommand(), rulesCommand(), expectCommand())
+	root.AddCommand(
+		experiment("engine", "Time the engine alone, on one thread", (*bench.Lab).Engine),
+		experiment("cores", "Time `weir run` on one CPU and on two", (*bench.Lab).Cores),
+		experiment("length", "Time `weir run` on ten times the events", (*bench.Lab).Length),
+		experiment("growth", "Time the engine at ten times the window, the keys and the rules", (*bench.Lab).Growth),
+		experiment("graph", "Time the loading of a graph, and of one ten times as large", (*bench.Lab).Graph),
+		timeEngineCommand(),
+	)
 	return root
 }
 
 func wholeCommand() *cobra.Command {
-	return experiment("whole", "Time `weir run` as a whole process, against a stand-in for Esper", (*bench.Lab).Whole)
+	return experiment("whole", "Time `weir run` as a whole process, against a peer or a stand-in for Esper", (*bench.Lab).Whole)
 }

@@ -89,3 +89,16 @@ func TestTheCacheIsUsedAgain(t *testing.T) {
 		t.Errorf("got error %v and\n%s", err, out)
 	}
 }
+
+func TestEveryExperimentOnTheWorkloadsRuns(t *testing.T) {
+	for name, want := range map[string]string{
+		"engine": "vshape 45 ",
+		"length": "10 times, MB vshape ",
+		"growth": "filters, 1,000 to 10,000 rules ",
+		"graph":  " 400000 ",
+	} {
+		if out, err := weirbench(t, "weir", name, "--workload=vshape", "--events=9000"); err != nil || !strings.Contains(out, want) {
+			t.Errorf("%s: want %q, got error %v and\n%s", name, want, err, out)
+		}
+	}
+}

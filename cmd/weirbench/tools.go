@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir-cep/weir/internal/bench"
 	"github.com/weir-cep/weir/internal/bench/workload"
 )
 
@@ -64,6 +65,22 @@ func expectCommand() *cobra.Command {
 		return json.NewEncoder(out).Encode(tally)
 	})
 	cmd.Flags().StringVar(&graph, "graph", "", "the `file` of its graph")
+	return cmd
+}
+
+func timeEngineCommand() *cobra.Command {
+	var graphs []string
+	cmd := &cobra.Command{
+		Use: "time-engine RULES EVENTS", Short: "Print what the engine alone takes for any rules and sorted events", Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			took, err := bench.TimeEngine(args[0], args[1], graphs)
+			if err != nil {
+				return err
+			}
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(took)
+		},
+	}
+	cmd.Flags().StringArrayVar(&graphs, "graph", nil, "the `file` of a graph")
 	return cmd
 }
 

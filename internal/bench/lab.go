@@ -21,6 +21,11 @@ type Lab struct {
 	Weir string
 	// Cache is a folder that keeps generated input for later runs, or empty.
 	Cache string
+	// Peer is a program to race, or empty. It is given a workload's name, the path
+	// of its events and perhaps `--graph FILE`, and prints the detections.
+	Peer string
+	// Runs is how often a process is timed, of which the quickest counts.
+	Runs int
 
 	self    string // the weirbench binary
 	scratch string
@@ -54,6 +59,43 @@ type input struct {
 	graphFlag []string
 }
 
+// runArgs returns the arguments of weir for the input.
+func (in input) runArgs() []string {
+	return append([]string{"run", in.rules, in.events, "--until", "forever"}, in.graphFlag...)
+}
+
+// each calls visit with the files of each workload. It goes on after a failure.
+func (l *Lab) each(ctx context.Context, workloads []*workload.Workload, visit func(*workload.Workload, input) error) (failures error) {
+	for _, w := range workloads {
+		dir, err := os.MkdirTemp(l.scratch, w.Name)
+		if err != nil {
+			return err
+		}
+		in, err := l.prepare(ctx, w, dir)
+		if err == nil {
+			err = visit(w, in)
+		}
+		if err = errors.Join(err, os.RemoveAll(dir)); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", w.Name, err))
+		}
+	}
+	return failures
+}
+
+// quickest returns the quickest of the lab's runs.
+func (l *Lab) quickest(run func() (usage, error)) (usage, error) {
+	best, err := run()
+	for i := 1; i < l.Runs && err == nil; i++ {
+		var used usage
+		if used, err = run(); used.wall < best.wall {
+			best = used
+		}
+	}
+	return best, err
+}
+
 // prepare writes a workload's files to dir, or finds them in the cache.
 func (l *Lab) prepare(ctx context.Context, w *workload.Workload, dir string) (input, error) {
 	in := input{rules: filepath.Join(dir, "rules.weir")}
@@ -64,7 +106,7 @@ func (l *Lab) prepare(ctx context.Context, w *workload.Workload, dir string) (in
 	if l.Cache != "" {
 		dir = l.Cache
 	}
-	stem := filepath.Join(dir, fmt.Sprintf("%s-%d-%d-%d", w.Name, l.Size.Events, l.Size.Companies, l.Size.Seed))
+	stem := filepath.Join(dir, fmt.Sprintf("%s-%d-%d-%d-%d", w.Name, l.Size.Events, l.Size.Companies, l.Size.Symbols, l.Size.Seed))
 	in.events = stem + ".jsonl"
 	if w.HasGraph() {
 		in.graphFlag = []string{"--graph", stem + ".nt"}
@@ -92,7 +134,8 @@ func (l *Lab) generate(ctx context.Context, path string, args ...string) error {
 	}
 	defer os.Remove(partial.Name())
 	_, err = measure(ctx, partial, l.self, append([]string{
-		"generate", fmt.Sprint("--events=", l.Size.Events), fmt.Sprint("--companies=", l.Size.Companies), fmt.Sprint("--seed=", l.Size.Seed),
+		"generate", fmt.Sprint("--events=", l.Size.Events), fmt.Sprint("--companies=", l.Size.Companies),
+		fmt.Sprint("--symbols=", l.Size.Symbols), fmt.Sprint("--seed=", l.Size.Seed),
 	}, args...)...)
 	if err = errors.Join(err, partial.Close()); err != nil {
 		return err

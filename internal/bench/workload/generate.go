@@ -39,7 +39,7 @@ func writeFilters(w io.Writer, r *rng, size Size) {
 
 // writeWalks is the input of both sliding and vshape.
 func writeWalks(w io.Writer, r *rng, size Size) {
-	prices := slices.Repeat([]int64{100_000}, 1000)
+	prices := slices.Repeat([]int64{100_000}, int(size.Symbols))
 	for i := range size.Events {
 		s := r.below(int64(len(prices)))
 		prices[s] += r.between(-10, 10)

@@ -39,16 +39,18 @@ type Size struct {
 	Events int64
 	// Companies scales a graph, at 20 triples each.
 	Companies int64
-	Seed      uint64
+	// Symbols is how many keys the random walks have.
+	Symbols int64
+	Seed    uint64
 }
 
 // Standard is the size for which EsperFactor holds.
-var Standard = Size{Events: 5_000_000, Companies: 50_000, Seed: 1}
+var Standard = Size{Events: 5_000_000, Companies: 50_000, Symbols: 1000, Seed: 1}
 
 // Check reports a size that cannot be generated.
 func (s Size) Check() error {
-	if s.Events < 1 || s.Companies < 8 {
-		return fmt.Errorf("a workload needs at least 1 event and 8 companies, not %d and %d", s.Events, s.Companies)
+	if s.Events < 1 || s.Symbols < 1 || s.Companies < 8 {
+		return fmt.Errorf("a workload needs at least 1 event, 1 symbol and 8 companies, not %d, %d and %d", s.Events, s.Symbols, s.Companies)
 	}
 	return nil
 }
