@@ -34,12 +34,13 @@ type branch struct {
 	byHash map[uint64]*route
 }
 
-// fewReaders is how many rules it is cheaper to run than to index.
+// fewReaders is how many rules it is cheaper to run than to index, while they see
+// every event. Below a branch each is seldom run, and so not in the cache.
 const fewReaders = 2
 
-func newRoute(readers []reader) *route {
+func newRoute(readers []reader, few int) *route {
 	r := &route{}
-	for len(readers) > fewReaders {
+	for len(readers) > few {
 		field, equality, ok := popular(readers)
 		if !ok {
 			break
@@ -101,7 +102,7 @@ func newBranch(field int, readers []reader) branch {
 	}
 	b := branch{field: field, byHash: make(map[uint64]*route, len(groups))}
 	for hash, group := range groups {
-		b.byHash[hash] = newRoute(group)
+		b.byHash[hash] = newRoute(group, 0)
 	}
 	return b
 }

@@ -60,7 +60,7 @@ func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.
 	}
 	for t, list := range readers {
 		if len(list) > 0 {
-			s.routes[t] = newRoute(list)
+			s.routes[t] = newRoute(list, fewReaders)
 		}
 	}
 	s.warming = newWarming(len(s.routes), s.rules)

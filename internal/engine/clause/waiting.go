@@ -57,6 +57,7 @@ func newWaiting(p *Pipeline) *waiting {
 	}
 	w.hashes = make([]uint64, len(w.watches))
 	w.matches = state.NewStore[wait](len(w.watches), w.freezer.width)
+	w.matches.FoundToRemove = true
 	return w
 }
 

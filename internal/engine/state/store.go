@@ -28,8 +28,10 @@ type Store[H any] struct {
 	spills     [][]byte
 	freeSpills []uint32
 
-	warming []Row
-	warmth  Row
+	// FoundToRemove makes Warm read a row's neighbours too.
+	FoundToRemove bool
+	warming       []Row
+	warmth        Row
 }
 
 // A Row names a row until it is removed. Zero is no row.
@@ -161,7 +163,7 @@ func (s *Store[H]) Remove(r Row) {
 	}
 	h.size, h.arrival.next, s.free = removed, s.free, r
 	if s.count--; s.count == 0 && len(s.pages) > sparePages {
-		*s = Store[H]{stride: s.stride, width: s.width, indexes: make([]index, len(s.indexes))}
+		*s = Store[H]{stride: s.stride, width: s.width, indexes: make([]index, len(s.indexes)), FoundToRemove: s.FoundToRemove}
 	}
 }
 

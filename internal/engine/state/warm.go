@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
 )
@@ -66,6 +68,12 @@ func (s *Store[H]) Warm(index int, hashes []uint64) {
 	for _, r := range rows {
 		h := s.head(r)
 		sum += h.arrival.next + Row(s.inline(h)[s.width/2])
+	}
+	if s.FoundToRemove {
+		for _, r := range rows {
+			around := s.head(r).arrival
+			sum += s.head(cmp.Or(around.prev, r)).arrival.next + s.head(cmp.Or(around.next, r)).arrival.prev
+		}
 	}
 	s.warming, s.warmth = rows, sum // so that the reads are not optimised away
 }
