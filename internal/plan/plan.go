@@ -54,31 +54,6 @@ type Rule struct {
 	delay, lasts int64
 }
 
-// Compile parses, checks and plans the sources as one program. The plan is nil
-// if any diagnostic is an error.
-func Compile(sources []*syntax.Source, opts check.Options) (*Plan, syntax.Diagnostics) {
-	var (
-		files []*syntax.File
-		all   syntax.Diagnostics
-	)
-	for _, source := range sources {
-		file, found := syntax.Parse(source)
-		files, all = append(files, file), append(all, found...)
-	}
-	program, found := check.Check(files, opts)
-	all = append(all, found...)
-	var plan *Plan
-	if !all.HasErrors() {
-		plan, found = New(program)
-		all = append(all, found...)
-	}
-	all.Sort()
-	if all.HasErrors() {
-		return nil, all
-	}
-	return plan, all
-}
-
 // New plans a checked program.
 func New(program *check.Program) (*Plan, syntax.Diagnostics) {
 	plan := &Plan{Program: program}

@@ -136,3 +136,19 @@ func TestARuleThatCannotBeSplitLeavesTheOthersInLanes(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAnErrorInOneRuleDoesNotHideAMissingBoundInAnother(t *testing.T) {
+	_, found := compile(`
+		define Typo   { on a: A  emit a.kk }
+		detect Reader { on Typo then B }
+		detect Broken { on ( }
+		detect Open   { on A then B }`)
+	var codes []string
+	for _, d := range found {
+		line, _ := d.Span.LineColumn()
+		codes = append(codes, fmt.Sprint(line-6, d.Code == "unbounded"))
+	}
+	if got := strings.Join(codes, ", "); got != "1 false, 3 false, 4 true" {
+		t.Errorf("got %s:\n%v", got, found)
+	}
+}

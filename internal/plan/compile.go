@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// Compile parses, checks and plans the sources as one program. The plan is nil
+// if any diagnostic is an error.
+func Compile(sources []*syntax.Source, opts check.Options) (*Plan, syntax.Diagnostics) {
+	var (
+		files []*syntax.File
+		all   syntax.Diagnostics
+	)
+	for _, source := range sources {
+		file, found := syntax.Parse(source)
+		files, all = append(files, file), append(all, found...)
+	}
+	program, found := check.Check(files, opts)
+	all = append(all, found...)
+
+	// So that one run tells all errors, what is sound is planned even if the rest is
+	// not. Each round drops what read the declarations that the last one dropped.
+	const maxRounds = 8
+	for round := 0; program == nil && round < maxRounds; round++ {
+		dropFaulty(files, found)
+		program, found = check.Check(files, opts)
+	}
+	var plan *Plan
+	if program != nil {
+		plan, found = New(program)
+		all = append(all, found...)
+	}
+	if all.Sort(); all.HasErrors() {
+		return nil, all
+	}
+	return plan, all
+}
+
+// dropFaulty removes the declarations that did not parse or that hold an error.
+func dropFaulty(files []*syntax.File, found syntax.Diagnostics) {
+	for _, file := range files {
+		var places []int // in order, as the diagnostics are
+		for _, d := range found {
+			if d.Severity == syntax.Error && d.Span.Source == file.Source {
+				places = append(places, d.Span.From)
+			}
+		}
+		file.Decls = slices.DeleteFunc(file.Decls, func(decl syntax.Decl) bool {
+			_, bad := decl.(*syntax.BadDecl)
+			i, _ := slices.BinarySearch(places, decl.Pos().From)
+			return bad || i < len(places) && places[i] < decl.Pos().To
+		})
+	}
+}
