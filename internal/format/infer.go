@@ -176,9 +176,11 @@ func (in *inference) declareField(out *strings.Builder, m *shape, taken map[stri
 		return
 	}
 	name, typ := m.name, m.typeName(in.untyped)
-	if path != name || codec.Fold(name) == "type" && name != "type" {
-		name = unique(snakeCase(name), taken)
-		typ += " = " + path
+	switch {
+	case name == "time" || name == "start": // a detection has its own, so `emit e.*` would not compile
+		name, typ = unique("event_"+name, taken), typ+" = "+path
+	case path != name || codec.Fold(name) == "type" && name != "type":
+		name, typ = unique(snakeCase(name), taken), typ+" = "+path
 	}
 	fmt.Fprintf(out, "  %s: %s\n", name, typ)
 }

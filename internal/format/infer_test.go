@@ -21,6 +21,7 @@ func TestInferredDeclarations(t *testing.T) {
 		"Order ID;Paid;Price;Type;Created\n1;yes;1,5;a;13.01.2026\n2;no;NA;b;14.01.2026": "event MyLog { order_id: int = `Order ID` Paid: bool Price: float type: string = Type at Created }",
 		"date,time,x\n2026-01-03,10:00,":                                                 `event MyLog { x: string at concat(date, " ", time) }`,
 		"id,timeout\n1,30":                                                               "event MyLog { id: int timeout: int # No time was found. Say where it is with `at`, or declare these rows as a `table`. }",
+		`{"ts":1,"start":"cold"}`:                                                        `event MyLog { event_start: string = start }`,
 		"start_at,end_at\n1,2":                                                           `event MyLog { from start_at to end_at }`,
 		`{"meta":{"sent":"2026-01-03T10:00:00Z"}}`:                                       `event MyLog { meta: { sent: time } at meta.sent }`,
 		`<a><r ts="1"><t>1</t></r><r ts="2"><t>2</t><t>3</t></r></a>`:                    `event MyLog { t: [int] }`,
