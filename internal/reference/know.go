@@ -85,9 +85,24 @@ func (q query) extend(element sparql.Element, s solution) []solution {
 		if more := q.solve(element.Group, s); len(more) > 0 {
 			return more
 		}
-		return []solution{s}
+	case sparql.Minus: // which is taken to share a variable with s
+		if len(q.solve(element.Group, s)) > 0 {
+			return nil
+		}
+	case sparql.Bind:
+		s = replaced(s, element.Var, rdf.Of(q.value(element.Expr, s)))
+	case sparql.Values:
+		return flatMap(element.Rows, func(cells []sparql.Node) []solution {
+			row := s
+			for i, cell := range cells {
+				if undefined := cell.Kind == sparql.Constant && cell.Term.IsZero(); !undefined {
+					row = q.bind(row, sparql.Node{Kind: sparql.Variable, Index: element.Vars[i]}, q.term(cell, s))
+				}
+			}
+			return slices.DeleteFunc([]solution{row}, func(row solution) bool { return row == nil })
+		})
 	}
-	panic("the reference lacks MINUS, BIND and VALUES")
+	return []solution{s}
 }
 
 // term returns what a node stands for, which is zero for a free variable.

@@ -2,6 +2,7 @@ package random
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -9,9 +10,15 @@ const namespace = "http://example.org/"
 
 var nodes = []string{"x", "y", "z", "u"}
 
+var axioms = []string{
+	"ex:Huge rdfs:subClassOf ex:Big", "ex:Big owl:equivalentClass ex:Small", "ex:q rdfs:subPropertyOf ex:p",
+	"ex:r owl:equivalentProperty ex:q", "ex:p a owl:TransitiveProperty", "ex:q a owl:SymmetricProperty",
+	"ex:q owl:inverseOf ex:p", "ex:q rdfs:domain ex:Huge", "ex:p rdfs:range ex:Big", "ex:z owl:sameAs ex:u",
+}
+
 func (g *generator) node() string { return "ex:" + g.pick(nodes...) }
 
-func (g *generator) predicate() string { return g.pick("ex:p", "ex:p", "ex:q") }
+func (g *generator) predicate() string { return g.pick("ex:p", "ex:p", "ex:p", "ex:q", "ex:q", "ex:r") }
 
 func (g *generator) facts() string {
 	text := "graph {\n"
@@ -21,12 +28,8 @@ func (g *generator) facts() string {
 	for _, node := range nodes {
 		text += optionalLine("ex:%s a %s ; ex:size %d .", node, g.pick("ex:Big", "ex:Huge", "ex:Small"), g.IntN(4))
 	}
-	for _, axiom := range []string{
-		"ex:Huge rdfs:subClassOf ex:Big", "ex:q rdfs:subPropertyOf ex:p", "ex:p a owl:TransitiveProperty",
-		"ex:q a owl:SymmetricProperty", "ex:q owl:inverseOf ex:p", "ex:q rdfs:domain ex:Huge", "ex:p rdfs:range ex:Big",
-		"ex:z owl:sameAs ex:u",
-	} {
-		if g.chance(15) {
+	for _, axiom := range slices.Concat(axioms, []string{"ex:r owl:propertyChainAxiom (ex:p ex:q)"}) {
+		if g.chance(12) {
 			text += optionalLine("%s .", axiom)
 		}
 	}
@@ -37,11 +40,20 @@ func (g *generator) facts() string {
 	return text
 }
 
-func (r *rule) parameter() string { return "$" + r.pick(r.nodes...) }
+// parameter returns a node of the match, or one that an earlier block found.
+func (r *rule) parameter() string {
+	if len(r.variables) > 0 && r.chance(35) {
+		return r.pick(r.variables...)
+	}
+	return "$" + r.pick(r.nodes...)
+}
+
+// size returns an int of the match.
+func (r *rule) size() string { return "$" + strings.Replace(r.pick(r.nodes...), ".node", ".n", 1) }
 
 func (r *rule) path() string {
 	p, q := r.predicate(), r.predicate()
-	return r.pick(p, p, p, p, "^"+p, p+"+", p+"*", p+"/"+q, "("+p+"|^"+q+")")
+	return r.pick(p, p, p, p, "^"+p, p+"+", p+"*", p+"?", "("+p+"/"+q+")+", p+"/"+q, "("+p+"|^"+q+")")
 }
 
 func (r *rule) know() string {
@@ -62,10 +74,20 @@ func (r *rule) know() string {
 		v+" a ex:Big .",
 		fmt.Sprintf("%s ex:size %s FILTER(%[2]s > 0)", v, size),
 		fmt.Sprintf("OPTIONAL { %s ex:q %s }", v, size),
+		fmt.Sprintf("MINUS { %s a ex:Huge }", v),
+		fmt.Sprintf("VALUES %s { %s %s }", v, r.node(), r.node()),
+		fmt.Sprintf("BIND(%s AS %s)", v, size),
+		fmt.Sprintf("FILTER(%s != %s)", v, r.parameter()),
+		fmt.Sprintf("%s ex:size %s .", v, r.size()),
+		fmt.Sprintf("%s %s %s .", v, r.path(), size),
 		fmt.Sprintf("FILTER NOT EXISTS { %s ex:q %s }", v, r.node()),
 	)
+	r.variables = append(r.variables, v)
 	if r.chance(60) {
 		r.details = append(r.details, v)
+	}
+	if r.chance(30) {
+		r.texts = append(r.texts, fmt.Sprintf(`replace(string(%s), %q, "")`, v, namespace))
 	}
 	if strings.Contains(more, size) && r.chance(60) {
 		r.details = append(r.details, size)
@@ -75,14 +97,18 @@ func (r *rule) know() string {
 
 // test returns a pattern with no variables.
 func (r *rule) test() string {
-	return r.parameter() + " " + r.pick("a ex:Big", r.path()+" "+r.node(), r.path()+" "+r.parameter(), r.path()+" "+r.parameter())
+	return r.parameter() + " " + r.pick("a ex:Big", "a ex:Big", "ex:size "+r.size(), r.path()+" "+r.node(), r.path()+" "+r.parameter(), r.path()+" "+r.parameter())
 }
 
 func (r *rule) update() string {
 	text := ""
 	for range r.between(1, 2) {
-		triple := r.pick(r.predicate()+" "+r.pick(r.node(), r.parameter()), r.predicate()+" "+r.parameter(), "a ex:Huge", "a ex:Big")
-		text += optionalLine("%s { %s %s }", r.use(r.pick("insert", "delete")), r.parameter(), triple)
+		link := r.predicate() + " " + r.pick(r.node(), r.parameter())
+		triple := r.parameter() + " " + r.pick(link, link, link, link, "a ex:Huge", "a ex:Big", "ex:size "+r.size(), "owl:sameAs "+r.node())
+		if r.chance(15) {
+			triple = r.pick(axioms...)
+		}
+		text += optionalLine("%s { %s }", r.use(r.pick("insert", "delete")), triple)
 	}
 	return text
 }

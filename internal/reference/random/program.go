@@ -23,6 +23,7 @@ type rule struct {
 	// ints, texts and nodes have expressions of those types. Nodes are paths.
 	ints, texts, nodes []string
 	details            []string
+	variables          []string // of the graph, always bound to a node
 	names              int
 	// endless is set for a window that forbids aggregates that keep all values.
 	endless bool
