@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weir-cep/weir/internal/check"
@@ -67,6 +68,12 @@ func (r *Rule) headBounds() []string {
 		if r.Within != event.Forever {
 			bounds[0] = "open matches" + perKey + " for " + length(r.Within)
 		}
+		if r.Within != event.Forever && opensWithGap(head.Pattern) {
+			bounds = append(bounds, "a search"+perKey+" indefinitely, since the pattern can begin with `...`")
+		}
+		if len(r.Keys) > 0 && slices.ContainsFunc(head.Operands(), func(o *check.Operand) bool { return o.Key == nil }) {
+			bounds = append(bounds, "the latest events that are `keyed none` indefinitely, since a new key reads them")
+		}
 		if head.Prev >= 0 {
 			bounds = append(bounds, "the last event"+perKey+" indefinitely, since `prev` reads it")
 		}
@@ -79,6 +86,30 @@ func (r *Rule) headBounds() []string {
 		}
 	}
 	return bounds
+}
+
+// opensWithGap reports whether `...` can come before any event is matched, and
+// so before `within` starts to count.
+func opensWithGap(p *check.Pattern) bool {
+	for _, part := range p.Parts {
+		if opensWithGap(part) {
+			return true
+		}
+		if p.Op == check.Sequence && !mayBeEmpty(part) {
+			break
+		}
+	}
+	return p.Op == check.Gap
+}
+
+func mayBeEmpty(p *check.Pattern) bool {
+	switch p.Op {
+	case check.PatternOperand:
+		return false
+	case check.Alternation:
+		return slices.ContainsFunc(p.Parts, mayBeEmpty)
+	}
+	return p.Op == check.Repetition && p.Min == 0 || !slices.ContainsFunc(p.Parts, func(part *check.Pattern) bool { return !mayBeEmpty(part) })
 }
 
 func keptFor(reach int64) string {
