@@ -134,9 +134,6 @@ func leak(p *plan.Plan, in reference.Input) string {
 	d.push(in.Events)
 	d.advance(int64(time.Hour))
 	for i, held := range d.engine.HeldByRule() {
-		if _, isPattern := p.Rules[i].Head.(*check.Match); isPattern {
-			continue // the language lets it keep each key
-		}
 		if bounds := strings.Join(p.Rules[i].Bounds(), "; "); held != (clause.Held{}) && !strings.Contains(bounds, "indefinitely") {
 			return fmt.Sprintf("%s keeps %s, but after an hour it holds %+v", p.Rules[i].Name, bounds, held)
 		}

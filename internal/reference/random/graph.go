@@ -40,6 +40,24 @@ func (g *generator) facts() string {
 	return text
 }
 
+// churn writes, for some programs, rules that keep inserting and deleting the
+// same few triples, and one that shows what the graph then says.
+func (g *generator) churn() string {
+	if g.chance(40) {
+		return ""
+	}
+	text := ""
+	for i := range g.between(1, 3) {
+		r := &rule{generator: g, nodes: []string{"e.node"}}
+		triple := r.triple()
+		for _, verb := range []string{"insert", "delete"} {
+			text += optional("define U%s%d { on e: %s(%s)  %[1]s { %[5]s } }\n", verb, i, g.pick(inputs...), r.ownCondition(), triple)
+		}
+	}
+	shown := g.pick("?s ex:p ?o", "?s ex:q ?o", "?s ex:r ?o", "?s a ex:Big ; ex:size ?o", "$e.node ex:p+ ?s . ?s ex:size ?o")
+	return text + optional("detect Shown { on e: %s  know { %s }  emit s: ?s, o: ?o }\n", g.pick(inputs...), shown)
+}
+
 // parameter returns a node of the match, or one that an earlier block found.
 func (r *rule) parameter() string {
 	if len(r.variables) > 0 && r.chance(35) {
@@ -100,15 +118,18 @@ func (r *rule) test() string {
 	return r.parameter() + " " + r.pick("a ex:Big", "a ex:Big", "ex:size "+r.size(), r.path()+" "+r.node(), r.path()+" "+r.parameter(), r.path()+" "+r.parameter())
 }
 
+func (r *rule) triple() string {
+	if r.chance(15) {
+		return r.pick(axioms...)
+	}
+	link := r.predicate() + " " + r.pick(r.node(), r.parameter())
+	return r.parameter() + " " + r.pick(link, link, link, link, "a ex:Huge", "a ex:Big", "ex:size "+r.size(), "owl:sameAs "+r.node())
+}
+
 func (r *rule) update() string {
 	text := ""
 	for range r.between(1, 2) {
-		link := r.predicate() + " " + r.pick(r.node(), r.parameter())
-		triple := r.parameter() + " " + r.pick(link, link, link, link, "a ex:Huge", "a ex:Big", "ex:size "+r.size(), "owl:sameAs "+r.node())
-		if r.chance(15) {
-			triple = r.pick(axioms...)
-		}
-		text += optionalLine("%s { %s }", r.use(r.pick("insert", "delete")), triple)
+		text += optionalLine("%s { %s }", r.use(r.pick("insert", "delete")), r.triple())
 	}
 	return text
 }

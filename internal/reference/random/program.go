@@ -44,7 +44,7 @@ func (g *generator) program() string {
 	}
 	text += "table T from \"t.csv\" { k: string  j: string  n: int  node: iri }\n"
 	if g.graph {
-		text += g.facts()
+		text += g.facts() + g.churn()
 	}
 	// The names are shuffled, since they order the detections of one depth.
 	count := g.between(1, 4)
