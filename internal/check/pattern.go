@@ -195,3 +195,17 @@ func (b *body) checkSkip(match *Match, skip *syntax.Skip) {
 		}
 	}
 }
+
+// OpensWithGap reports whether `...` can come before any event is matched, and
+// so before `within` starts to count.
+func (p *Pattern) OpensWithGap() bool {
+	for _, part := range p.Parts {
+		if part.OpensWithGap() {
+			return true
+		}
+		if p.Op == Sequence && part.every(func(*Operand) bool { return true }) {
+			break
+		}
+	}
+	return p.Op == Gap
+}

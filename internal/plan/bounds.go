@@ -68,7 +68,7 @@ func (r *Rule) headBounds() []string {
 		if r.Within != event.Forever {
 			bounds[0] = "open matches" + perKey + " for " + length(r.Within)
 		}
-		if r.Within != event.Forever && opensWithGap(head.Pattern) {
+		if r.Within != event.Forever && head.Pattern.OpensWithGap() {
 			bounds = append(bounds, "a search"+perKey+" indefinitely, since the pattern can begin with `...`")
 		}
 		if len(r.Keys) > 0 && slices.ContainsFunc(head.Operands(), func(o *check.Operand) bool { return o.Key == nil }) {
@@ -86,30 +86,6 @@ func (r *Rule) headBounds() []string {
 		}
 	}
 	return bounds
-}
-
-// opensWithGap reports whether `...` can come before any event is matched, and
-// so before `within` starts to count.
-func opensWithGap(p *check.Pattern) bool {
-	for _, part := range p.Parts {
-		if opensWithGap(part) {
-			return true
-		}
-		if p.Op == check.Sequence && !mayBeEmpty(part) {
-			break
-		}
-	}
-	return p.Op == check.Gap
-}
-
-func mayBeEmpty(p *check.Pattern) bool {
-	switch p.Op {
-	case check.PatternOperand:
-		return false
-	case check.Alternation:
-		return slices.ContainsFunc(p.Parts, mayBeEmpty)
-	}
-	return p.Op == check.Repetition && p.Min == 0 || !slices.ContainsFunc(p.Parts, func(part *check.Pattern) bool { return !mayBeEmpty(part) })
 }
 
 func keptFor(reach int64) string {
