@@ -16,6 +16,8 @@ import (
 // Options is what a host program adds to the language.
 type Options struct {
 	Functions []*expr.Function
+	// GraphChanges says that the graph may be changed from outside the rules.
+	GraphChanges bool
 }
 
 // Check checks the files of one program. The Program is nil if a diagnostic is
@@ -24,7 +26,7 @@ func Check(files []*syntax.File, opts Options) (*Program, syntax.Diagnostics) {
 	c := &checker{
 		functions: functionsByName(opts.Functions),
 		blocks:    map[syntax.Span]any{},
-		program:   &Program{Prefixes: standardPrefixes()},
+		program:   &Program{Prefixes: standardPrefixes(), GraphChanges: opts.GraphChanges},
 		types:     map[string]*symbol{},
 		constants: map[string]*constant{},
 		excused:   map[string]bool{},

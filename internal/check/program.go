@@ -15,6 +15,8 @@ type Program struct {
 	Prefixes map[string]string
 	Graphs   []*Graph
 	Tests    []*Test
+	// GraphChanges is that of the Options.
+	GraphChanges bool
 }
 
 // A Type is an input event, a table, or what rules detect.

@@ -65,7 +65,7 @@ func New(program *check.Program) (*Plan, syntax.Diagnostics) {
 			lasts[t.ID] = event.Forever
 		}
 	}
-	graphChanges := slices.ContainsFunc(program.Rules, func(r *check.Rule) bool { return len(r.Updates) > 0 })
+	graphChanges := program.GraphChanges || slices.ContainsFunc(program.Rules, func(r *check.Rule) bool { return len(r.Updates) > 0 })
 	for i, rule := range program.Rules {
 		p := &planner{Rule: &Rule{Rule: rule, Index: i}, typeLasts: lasts, found: &found}
 		p.plan()
