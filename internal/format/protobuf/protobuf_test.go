@@ -51,7 +51,7 @@ func encode(t testing.TB, c codec.Codec, messages ...string) []byte {
 		if err := prototext.Unmarshal([]byte(text), m); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := protodelim.MarshalTo(&out, m); err != nil {
+		if _, err := (protodelim.MarshalOptions{MarshalOptions: proto.MarshalOptions{Deterministic: true}}).MarshalTo(&out, m); err != nil {
 			t.Fatal(err)
 		}
 	}
