@@ -30,11 +30,15 @@ func experiment(name, short string, run func(*bench.Lab, context.Context, io.Wri
 	}
 	sizeFlags(cmd, &lab.Size)
 	cmd.Flags().StringSliceVar(&names, "workload", nil, "run only the workloads with these `names`")
+	cmd.Flags().StringVar(&lab.Peer, "peer", "", "race this `program`, which gets WORKLOAD EVENTS [--graph FILE] and prints the detections")
+	labFlags(cmd, &lab)
+	return cmd
+}
+
+func labFlags(cmd *cobra.Command, lab *bench.Lab) {
 	cmd.Flags().StringVar(&lab.Weir, "weir", "", "the `binary` to measure (default: build ./cmd/weir)")
 	cmd.Flags().StringVar(&lab.Cache, "cache", "", "keep generated input in this `folder`, and use it again")
-	cmd.Flags().StringVar(&lab.Peer, "peer", "", "race this `program`, which gets WORKLOAD EVENTS [--graph FILE] and prints the detections")
 	cmd.Flags().IntVar(&lab.Runs, "runs", 1, "time each process so often, and take the quickest")
-	return cmd
 }
 
 func sizeFlags(cmd *cobra.Command, size *workload.Size) {

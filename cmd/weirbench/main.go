@@ -41,6 +41,7 @@ func newCommand() *cobra.Command {
 		experiment("length", "Time `weir run` on ten times the events", (*bench.Lab).Length),
 		experiment("growth", "Time the engine at ten times the window, the keys and the rules", (*bench.Lab).Growth),
 		experiment("graph", "Time the loading of a graph, and of one ten times as large", (*bench.Lab).Graph),
+		debsCommand(),
 		timeEngineCommand(),
 	)
 	return root

@@ -34,7 +34,10 @@ func weirbench(t *testing.T, weirRole string, args ...string) (string, error) {
 	}
 	var out strings.Builder
 	cmd := newCommand()
-	cmd.SetArgs(append(args, "--weir", self, "--companies=2000"))
+	if args[0] != "debs" {
+		args = append(args, "--companies=2000")
+	}
+	cmd.SetArgs(append(args, "--weir", self))
 	cmd.SetOut(&out)
 	cmd.SetErr(&out)
 	err = cmd.ExecuteContext(t.Context())

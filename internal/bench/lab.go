@@ -117,8 +117,18 @@ func (l *Lab) prepare(ctx context.Context, w *workload.Workload, dir string) (in
 	return in, l.generate(ctx, in.events, w.Name)
 }
 
-// generate makes a file unless it exists, and leaves it in the page cache.
 func (l *Lab) generate(ctx context.Context, path string, args ...string) error {
+	return cached(path, func(to io.Writer) error {
+		_, err := measure(ctx, to, l.self, append([]string{
+			"generate", fmt.Sprint("--events=", l.Size.Events), fmt.Sprint("--companies=", l.Size.Companies),
+			fmt.Sprint("--symbols=", l.Size.Symbols), fmt.Sprint("--seed=", l.Size.Seed),
+		}, args...)...)
+		return err
+	})
+}
+
+// cached makes a file unless it exists, and leaves it in the page cache.
+func cached(path string, content feed) error {
 	if file, err := os.Open(path); err == nil {
 		defer file.Close()
 		_, err = io.Copy(io.Discard, file)
@@ -133,11 +143,7 @@ func (l *Lab) generate(ctx context.Context, path string, args ...string) error {
 		return err
 	}
 	defer os.Remove(partial.Name())
-	_, err = measure(ctx, partial, l.self, append([]string{
-		"generate", fmt.Sprint("--events=", l.Size.Events), fmt.Sprint("--companies=", l.Size.Companies),
-		fmt.Sprint("--symbols=", l.Size.Symbols), fmt.Sprint("--seed=", l.Size.Seed),
-	}, args...)...)
-	if err = errors.Join(err, partial.Close()); err != nil {
+	if err = errors.Join(content(partial), partial.Close()); err != nil {
 		return err
 	}
 	return os.Rename(partial.Name(), path)

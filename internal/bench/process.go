@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -27,6 +28,9 @@ func measure(ctx context.Context, stdout io.Writer, program string, args ...stri
 	if err := cmd.Run(); err != nil {
 		return usage{}, fmt.Errorf("%s: %w\n%s", cmd, err, strings.TrimSpace(stderr.String()))
 	}
-	ended := cmd.ProcessState
-	return usage{wall: time.Since(began), cpu: ended.UserTime() + ended.SystemTime(), peak: peakMemory(ended)}, nil
+	return usageOf(cmd.ProcessState, began), nil
+}
+
+func usageOf(ended *os.ProcessState, began time.Time) usage {
+	return usage{wall: time.Since(began), cpu: ended.UserTime() + ended.SystemTime(), peak: peakMemory(ended)}
 }
