@@ -5,6 +5,7 @@ import (
 
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/graph/ontology"
 	"github.com/weir-cep/weir/internal/graph/rdf"
 	"github.com/weir-cep/weir/internal/graph/sparql"
 	"github.com/weir-cep/weir/internal/syntax"
@@ -126,6 +127,8 @@ func (c *checker) checkGraphs(decls []syntax.Decl) {
 
 func (c *checker) checkGraph(d *syntax.GraphDecl) *Graph {
 	switch {
+	case d.Path != nil && ontology.IsModule(d.Path.Value):
+		return &Graph{Span: d.Span, Path: d.Path.Value}
 	case d.Path != nil:
 		return &Graph{Span: d.Span, Path: c.locate(d.Path)}
 	case d.Table == nil:

@@ -88,7 +88,7 @@ failed, and 2 for a wrong call or a program that does not compile.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.inferCommand(), a.fmtCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.graphCommand(), a.inferCommand(), a.fmtCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 	}
@@ -163,7 +163,7 @@ func (a *app) fail(err error) error {
 
 // declareGraph gives --graph to a command that compiles rules.
 func (a *app) declareGraph(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&a.graphs, "graph", nil, "add the RDF in `FILE` to the graph; may be repeated")
+	cmd.Flags().StringArrayVar(&a.graphs, "graph", nil, "add the RDF in `FILE`, or a module such as weir:event, to the graph; may be repeated")
 }
 
 // compile loads the program at path and reports its diagnostics, after amend

@@ -58,7 +58,7 @@ counted, and makes the exit status 1.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), &f, args[0], args[1:]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.output, "output", "o", string(output.JSONLines), "write detections as `FORM`: jsonl, csv or table")
+	flags.StringVarP(&f.output, "output", "o", string(output.JSONLines), "write detections as `FORM`: jsonl, csv, table or turtle")
 	flags.StringSliceVar(&f.only, "only", nil, "write only the detections of this `NAME`; may be repeated")
 	flags.StringVar(&f.until, "until", "", "end the input at `TIME`, or let all timers run out with forever")
 	flags.StringVar(&f.lateness, "lateness", "", "reorder events up to `DURATION` late; files then stream like pipes (default 2s)")

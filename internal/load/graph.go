@@ -8,6 +8,7 @@ import (
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/graph/ontology"
 	"github.com/weir-cep/weir/internal/syntax"
 )
 
@@ -61,6 +62,16 @@ func addRows(b *graph.Builder, g *check.Graph, rows []event.Event) {
 }
 
 func (p *Program) readGraph(b *graph.Builder, g *check.Graph, o Options, diagnostics *syntax.Diagnostics) {
+	if ontology.IsModule(g.Path) {
+		r, err := ontology.Open(g.Path)
+		if err == nil {
+			err = b.Read(g.Path, r)
+		}
+		if err != nil {
+			diagnostics.Errorf(g.Span, "graph-file", "%v", err).WithFix("name a module, or a file whose name does not begin with weir:")
+		}
+		return
+	}
 	if strings.Contains(g.Path, "://") {
 		diagnostics.Errorf(g.Span, "graph-file", "%s is an address, and weir loads graphs only from files", g.Path).
 			WithFix("save the graph as a file, and name that")

@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,10 +23,12 @@ type vocabulary struct {
 	prefixes                           map[string]string
 }
 
+func (p *Program) newVocabulary() *vocabulary {
+	return &vocabulary{graphs: []*graph.Graph{p.Data.Graph}, inserted: map[string]bool{}, prefixes: p.Plan.Program.Prefixes}
+}
+
 func (p *Program) checkVocabulary(diagnostics *syntax.Diagnostics) {
-	program := p.Plan.Program
-	v := vocabulary{graphs: []*graph.Graph{p.Data.Graph}, inserted: map[string]bool{}, prefixes: rdf.Prefixes()}
-	maps.Copy(v.prefixes, program.Prefixes)
+	program, v := p.Plan.Program, p.newVocabulary()
 	for _, test := range program.Tests {
 		if g := p.testGraphs[test]; g != nil {
 			v.graphs = append(v.graphs, g)
@@ -105,14 +106,4 @@ func (v *vocabulary) checkSubjects(know *check.Know, diagnostics *syntax.Diagnos
 	})
 }
 
-// shorten writes an IRI with the prefix that covers most of it.
-func (v *vocabulary) shorten(iri string) string {
-	text, longest := "<"+iri+">", 0
-	for _, prefix := range slices.Sorted(maps.Keys(v.prefixes)) {
-		namespace := v.prefixes[prefix]
-		if local, ok := strings.CutPrefix(iri, namespace); ok && len(namespace) > longest && !strings.ContainsAny(local, "/#") {
-			text, longest = prefix+":"+local, len(namespace)
-		}
-	}
-	return text
-}
+func (v *vocabulary) shorten(iri string) string { return rdf.IRI(iri).Shorten(v.prefixes) }

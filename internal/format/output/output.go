@@ -1,4 +1,4 @@
-// Package output writes detections as JSON Lines, CSV or a table.
+// Package output writes detections as JSON Lines, CSV, a table or Turtle.
 package output
 
 import (
@@ -17,14 +17,15 @@ const (
 	JSONLines Form = "jsonl"
 	CSV       Form = "csv"
 	Table     Form = "table"
+	Turtle    Form = "turtle"
 )
 
 // ParseForm returns the form of that name.
 func ParseForm(name string) (Form, error) {
-	if f := Form(name); f == JSONLines || f == CSV || f == Table {
+	if f := Form(name); f == JSONLines || f == CSV || f == Table || f == Turtle {
 		return f, nil
 	}
-	return "", fmt.Errorf("there is no output form %q: use jsonl, csv or table", name)
+	return "", fmt.Errorf("there is no output form %q: use jsonl, csv, table or turtle", name)
 }
 
 // An encoder appends to dst. It may hold detections back until its end.
@@ -56,6 +57,8 @@ func NewWriter(to io.Writer, form Form, types []*event.Schema, live bool) *Write
 		w.encoder, w.buf = c, c.appendHeader(nil)
 	case Table:
 		w.encoder = newTable(types, live)
+	case Turtle:
+		w.encoder, w.buf = newTurtle(types), appendTurtleHeader(nil, types)
 	default:
 		w.encoder = NewJSON(types)
 	}
