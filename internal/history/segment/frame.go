@@ -23,7 +23,7 @@ type Record struct {
 	// First is the first of the Count numbers that the record covers.
 	First uint64
 	Count uint32
-	// Kind and Time are the writer's. Retention by age goes by Time.
+	// Kind and Time are the writer's.
 	Kind byte
 	Time int64
 	Data []byte

@@ -28,6 +28,7 @@ type Log struct {
 	Torn int64
 
 	file    File
+	segment uint64 // its first number
 	size    int64  // of the segment, all synced
 	next    uint64 // after the last synced record
 	pending []byte
@@ -53,6 +54,7 @@ func Open(dir string, opts Options) (*Log, error) {
 	if len(firsts) > 0 {
 		l.next = firsts[len(firsts)-1]
 	}
+	l.segment = l.next
 	path := pathOf(dir, l.next)
 	if len(firsts) > 0 {
 		if err := l.recover(path); err != nil {
@@ -136,15 +138,28 @@ func (l *Log) Next() uint64 { return l.next }
 // Commit, and returns the first of them. It copies data, of at most MaxData.
 func (l *Log) Append(kind byte, time int64, count uint32, data []byte) uint64 {
 	first := l.after
-	if l.size >= l.opts.SegmentSize && len(l.pending) == 0 && l.broken == nil {
-		// If no new segment can be made, the old one grows, or Commit tells why not.
-		if l.attach(pathOf(l.dir, first), 0) != nil && l.size > 0 {
-			_ = os.Remove(pathOf(l.dir, first))
-		}
+	if l.size >= l.opts.SegmentSize {
+		l.Roll()
 	}
 	l.pending = appendFrame(l.pending, Record{First: first, Count: count, Kind: kind, Time: time, Data: data}, l.size)
 	l.after += uint64(count)
 	return first
+}
+
+// Abort drops the records that were appended since the last Commit.
+func (l *Log) Abort() { l.pending, l.after = l.pending[:0], l.next }
+
+// Roll begins a new segment, so that Trim can remove all before it. If none can
+// be made, the old one grows, or Commit tells why not.
+func (l *Log) Roll() {
+	if l.size == 0 || l.next == l.segment || len(l.pending) > 0 || l.broken != nil {
+		return
+	}
+	if path := pathOf(l.dir, l.next); l.attach(path, 0) == nil || l.size == 0 {
+		l.segment = l.next
+	} else {
+		_ = os.Remove(path)
+	}
 }
 
 // ErrBroken marks an error after which the log takes no more, because what is on
@@ -156,7 +171,7 @@ var ErrBroken = errors.New("the log cannot be written until it is opened again")
 // ErrBroken: then they may be.
 func (l *Log) Commit() error {
 	pending, after := l.pending, l.after
-	l.pending, l.after = l.pending[:0], l.next
+	l.Abort()
 	if l.broken != nil || len(pending) == 0 {
 		return l.broken
 	}
@@ -187,39 +202,22 @@ func (l *Log) Close() error {
 	return errors.Join(err, l.file.Close())
 }
 
-// Trim removes whole segments, oldest first, while the log is larger than size or
-// their records are from before a time. It keeps the numbers from keep on, and
-// returns the first number and the size that are left.
-func (l *Log) Trim(keep uint64, size, before int64) (first uint64, total int64, err error) {
+// Trim removes the segments whose numbers are all before keep.
+func (l *Log) Trim(keep uint64) error {
 	firsts, err := list(l.dir)
-	if err != nil || len(firsts) == 0 {
-		return 0, 0, err
+	for ; err == nil && len(firsts) > 1 && firsts[1] <= keep; firsts = firsts[1:] {
+		err = os.Remove(pathOf(l.dir, firsts[0]))
 	}
-	sizes := make([]int64, len(firsts))
-	for i, first := range firsts {
-		info, err := os.Stat(pathOf(l.dir, first))
-		if err != nil {
-			return 0, 0, err
-		}
-		sizes[i], total = info.Size(), total+info.Size()
-	}
-	for len(firsts) > 1 && firsts[1] <= keep && (total > size || beginsBefore(pathOf(l.dir, firsts[1]), before)) {
-		if err := os.Remove(pathOf(l.dir, firsts[0])); err != nil {
-			return firsts[0], total, err
-		}
-		firsts, sizes, total = firsts[1:], sizes[1:], total-sizes[0]
-	}
-	return firsts[0], total, nil
+	return err
 }
 
-// beginsBefore reports whether a segment's first record is from before a time,
-// and so all of the segment before it.
-func beginsBefore(path string, time int64) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
+// Size returns how many bytes the segments have that begin at or after a number.
+func (l *Log) Size(from uint64) (total int64) {
+	firsts, _ := list(l.dir) // what cannot be listed has no size to count
+	for _, first := range firsts {
+		if info, err := os.Stat(pathOf(l.dir, first)); err == nil && first >= from {
+			total += info.Size()
+		}
 	}
-	defer file.Close()
-	h, err := readHeader(file, 0)
-	return err == nil && h.Time < time
+	return total
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -195,18 +194,10 @@ func TestTrimKeepsWhatIsAskedFor(t *testing.T) {
 	l := must(Open(dir, Options{SegmentSize: 1}))
 	defer l.Close()
 	write(t, l, 6)
-	for _, c := range []struct {
-		keep         uint64
-		size, before int64
-		first        uint64
-	}{
-		{99, math.MaxInt64, 0, 1},
-		{99, math.MaxInt64, 4, 3},
-		{6, 0, 0, 5},
-		{99, 0, 0, 11},
-	} {
-		if first, _, err := l.Trim(c.keep, c.size, c.before); err != nil || first != c.first {
-			t.Fatalf("%+v: got %d, %v", c, first, err)
+	for _, c := range []struct{ keep, first uint64 }{{1, 1}, {4, 3}, {6, 5}, {99, 11}} {
+		kept := l.Size(c.first)
+		if err := l.Trim(c.keep); err != nil || must(list(dir))[0] != c.first || l.Size(0) != kept {
+			t.Fatalf("%+v: got %v, %v", c, must(list(dir)), err)
 		}
 	}
 	if _, err := read(t, dir, 3); !errors.Is(err, ErrTrimmed) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 
@@ -49,6 +50,19 @@ func NewReader(dir string, from uint64) (*Reader, error) {
 	return r, r.open(firsts[at])
 }
 
+// End returns the number after those of a log's last record.
+func End(dir string) (uint64, error) {
+	r, err := NewReader(dir, math.MaxUint64)
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	if _, err := r.Read(); !errors.Is(err, io.EOF) {
+		return 0, err
+	}
+	return r.next, nil
+}
+
 func (r *Reader) open(first uint64) error {
 	file, err := os.Open(pathOf(r.dir, first))
 	if err != nil {
@@ -60,6 +74,9 @@ func (r *Reader) open(first uint64) error {
 	r.file, r.segment, r.offset, r.next = file, first, 0, first
 	return nil
 }
+
+// Next returns the number after those that have been read or passed over.
+func (r *Reader) Next() uint64 { return r.next }
 
 // Close releases the reader's file.
 func (r *Reader) Close() error { return r.file.Close() }

@@ -1,0 +1,83 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// An Effect tells what a change of rules does to their state.
+type Effect struct {
+	// Kept has the rules that go on with their state, and Removed those that end.
+	Kept    []string `json:"kept"`
+	Removed []string `json:"removed"`
+	// Warmed has those that are new, or changed in themselves or in what they read.
+	Warmed []Warmed `json:"warmed"`
+
+	// Length is how much of the past warms them all up, or event.Forever.
+	Length int64 `json:"-"`
+}
+
+// Warmed is a rule that gets its state from the history.
+type Warmed struct {
+	Name string `json:"name"`
+	// Over is a duration, or "all history".
+	Over string `json:"over"`
+	// Older says why its answers may differ from those of a rule that had always run.
+	Older string `json:"depends_on_older,omitempty"`
+
+	length int64
+}
+
+// EffectOf compares two programs.
+func EffectOf(old, next *Program) *Effect {
+	e := &Effect{Kept: []string{}, Removed: []string{}, Warmed: []Warmed{}}
+	running, named := map[string]bool{}, map[string]bool{}
+	for _, r := range old.Plan.Rules {
+		running[r.Fingerprint] = true
+	}
+	for i, memory := range next.Plan.Memories() {
+		r := next.Plan.Rules[i]
+		if named[r.Name] = true; running[r.Fingerprint] {
+			e.Kept = append(e.Kept, r.Name)
+			continue
+		}
+		e.Warmed, e.Length = append(e.Warmed, warmed(r.Name, memory)), max(e.Length, memory.Length)
+	}
+	for _, r := range old.Plan.Rules {
+		if !named[r.Name] {
+			e.Removed = append(e.Removed, r.Name)
+		}
+	}
+	slices.Sort(e.Kept)
+	slices.Sort(e.Removed)
+	e.Kept, e.Removed = slices.Compact(e.Kept), slices.Compact(e.Removed)
+	return e
+}
+
+func warmed(name string, memory plan.Memory) Warmed {
+	w := Warmed{Name: name, Over: time.Duration(memory.Length).String(), Older: memory.Older, length: memory.Length}
+	if memory.Length == event.Forever {
+		w.Over = "all history"
+	}
+	return w
+}
+
+// Limit notes which rules need more than the history that is kept: that after a time.
+func (e *Effect) Limit(since, frontier int64) {
+	for i := range e.Warmed {
+		if w := &e.Warmed[i]; w.Older == "" && since != Dawn && event.Shift(frontier, -w.length) <= since {
+			w.Older = "retention has removed the history up to " + timeText(since)
+		}
+	}
+}
+
+// TimeOf returns a time in UTC, or the zero Time for Dawn.
+func TimeOf(t int64) time.Time {
+	if t == Dawn {
+		return time.Time{}
+	}
+	return time.Unix(0, t).UTC()
+}

@@ -1,0 +1,61 @@
+package history
+
+import "slices"
+
+// holdings are the records that may still have a part in the reorder buffer.
+// Nearly always the oldest leave first. A sweep whenever their number has doubled
+// finds the others, so a record costs constant time.
+type holdings struct {
+	list    []holding
+	bytes   int64
+	sweepAt int
+}
+
+type holding struct {
+	record *Record
+	until  int64 // the time of its newest message
+}
+
+func (h holding) size() int64 {
+	const overhead = 512
+	if h.record.Messages != nil {
+		return overhead + int64(len(h.record.Messages.Data))
+	}
+	return overhead
+}
+
+func (h *holdings) add(r *Record, until, frontier int64) {
+	if until > frontier {
+		h.list = append(h.list, holding{r, until})
+		h.bytes += h.list[len(h.list)-1].size()
+	}
+	if h.trim(frontier); len(h.list) > h.sweepAt {
+		h.sweep(frontier)
+	}
+}
+
+func (h *holdings) trim(frontier int64) {
+	for len(h.list) > 0 && h.list[0].until <= frontier {
+		h.bytes -= h.list[0].size()
+		h.list[0], h.list = holding{}, h.list[1:]
+	}
+}
+
+func (h *holdings) sweep(frontier int64) {
+	h.list = slices.DeleteFunc(h.list, func(one holding) bool {
+		if one.until <= frontier {
+			h.bytes -= one.size()
+		}
+		return one.until <= frontier
+	})
+	h.sweepAt = 2 * len(h.list)
+}
+
+func (h *holdings) records(frontier int64) []*Record {
+	h.sweep(frontier)
+	records := make([]*Record, len(h.list))
+	for i, one := range h.list {
+		records[i] = one.record
+	}
+	return records
+}

@@ -1,0 +1,213 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/output"
+)
+
+// A Run is the state of one program's run between two records.
+type Run struct {
+	Place    Place
+	Snapshot []byte // of the engine
+}
+
+// A Mark is where in the history a checkpoint stands.
+type Mark struct {
+	Record    uint64 // the last that was applied
+	Detection uint64 // the last that was made
+	Time      int64  // of that record
+	Frontier  int64
+}
+
+// A Checkpoint is all of a Machine's state.
+type Checkpoint struct {
+	Mark       Mark
+	Rules      *Rules
+	Run        Run
+	Partitions map[Partition]Progress
+	Keys       []*UsedKey
+}
+
+// A Partition is a part of an input that is in order by itself.
+type Partition struct{ Input, Name string }
+
+// Progress is how far a partition has been read.
+type Progress struct {
+	Cursor string
+	Newest int64 // of its accepted messages, or Dawn
+}
+
+// A Machine turns records into numbered detections. It does no I/O and reads no
+// clock, and is for one goroutine.
+type Machine struct {
+	workers int
+	emit    func(seq uint64, line []byte)
+
+	mark       Mark
+	program    *Program // nil before the first record
+	engine     *engine.Engine
+	feed       *feed
+	partitions map[Partition]Progress
+	keys       keys
+	line       []byte
+}
+
+// NewMachine returns a machine at a checkpoint or, for nil, before the first record.
+// It lends each detection to emit as a line of JSON.
+func NewMachine(from *Checkpoint, workers int, emit func(seq uint64, line []byte)) (*Machine, error) {
+	m := &Machine{workers: workers, emit: emit, partitions: map[Partition]Progress{}}
+	if from == nil {
+		return m, nil
+	}
+	m.mark = from.Mark
+	maps.Copy(m.partitions, from.Partitions)
+	for _, key := range from.Keys {
+		m.keys.add(key)
+	}
+	program, err := from.Rules.compile()
+	if err != nil {
+		return nil, err
+	}
+	m.install(program)
+	m.feed = newFeed(program.Inputs(), m.engine, from.Run.Place)
+	return m, m.engine.Restore(from.Run.Snapshot)
+}
+
+func (m *Machine) install(p *Program) {
+	encoder := output.NewJSON(p.Outputs())
+	m.program, m.engine = p, p.NewEngine(m.workers, func(e *event.Event) {
+		m.mark.Detection++
+		m.line = encoder.AppendObject(m.line[:0], e)
+		m.line = append(m.line[:len(m.line)-1], `,"@seq":`...)
+		m.line = append(strconv.AppendUint(m.line, m.mark.Detection, 10), "}\n"...)
+		m.emit(m.mark.Detection, m.line)
+	})
+}
+
+// Apply takes the next record, which it may keep. The receipt is that of Messages.
+// After an error the machine is of no use.
+func (m *Machine) Apply(r *Record) (receipt Receipt, err error) {
+	switch {
+	case r.Number != m.mark.Record+1:
+		return receipt, fmt.Errorf("record %d of the history follows record %d", r.Number, m.mark.Record)
+	case r.Rules != nil:
+		err = m.change(r.Rules)
+	case m.program == nil:
+		return receipt, fmt.Errorf("record %d of the history comes before any rules", r.Number)
+	default:
+		receipt = m.feed.apply(r)
+	}
+	if batch := r.Messages; batch != nil {
+		partition := Partition{batch.Input, batch.Partition}
+		progress := m.Progress(partition)
+		m.partitions[partition] = Progress{cmp.Or(batch.Cursor, progress.Cursor), max(progress.Newest, receipt.Newest)}
+		m.remember(r, receipt)
+	}
+	m.mark.Record, m.mark.Time = r.Number, r.Time
+	return receipt, err
+}
+
+func (m *Machine) change(c *RuleChange) (err error) {
+	program := c.compiled
+	if program == nil {
+		if program, err = c.Rules.compile(); err != nil {
+			return err
+		}
+	}
+	if m.program == nil {
+		m.install(program)
+		m.feed = newFeed(program.Inputs(), m.engine, beginning())
+		return nil
+	}
+	saved, place, err := m.handOver(c.Warm)
+	if err != nil {
+		return err
+	}
+	m.install(program)
+	m.feed = newFeed(program.Inputs(), m.engine, place)
+	return m.engine.Resume(saved)
+}
+
+// handOver returns the state that the next program begins with. If that reads
+// messages which this one could not, its warm run may be further on, and hold more.
+func (m *Machine) handOver(warm *Run) (*engine.Saved, Place, error) {
+	if warm != nil {
+		m.feed.apply(&Record{Advance: &Advance{To: warm.Place.Frontier, Begins: warm.Place.Begun}})
+	}
+	place := m.feed.place()
+	saved, err := engine.ReadSnapshot(m.engine.Snapshot())
+	if err != nil || warm == nil {
+		return saved, place, err
+	}
+	warmed, err := engine.ReadSnapshot(warm.Snapshot)
+	if err != nil {
+		return nil, place, err
+	}
+	saved.Adopt(warmed)
+	place.Seq, place.Newest = max(place.Seq, warm.Place.Seq), max(place.Newest, warm.Place.Newest)
+	place.Held = append(place.Held, warm.Place.Held...)
+	slices.SortFunc(place.Held, func(a, b *Record) int { return cmp.Compare(a.Number, b.Number) })
+	place.Held = slices.CompactFunc(place.Held, func(a, b *Record) bool { return a.Number == b.Number })
+	return saved, place, nil
+}
+
+// Checkpoint returns the state, which is valid until the next Apply.
+func (m *Machine) Checkpoint() *Checkpoint {
+	return &Checkpoint{
+		Mark: m.Mark(), Rules: m.program.Rules, Run: Run{Place: m.feed.place(), Snapshot: m.engine.Snapshot()},
+		Partitions: m.partitions, Keys: m.keys.order,
+	}
+}
+
+// Mark returns how far the machine has come.
+func (m *Machine) Mark() Mark {
+	if m.mark.Frontier = Dawn; m.feed != nil {
+		m.mark.Frontier = m.feed.buffer.Frontier()
+	}
+	return m.mark
+}
+
+// Program returns the rules in force, or nil before the first record.
+func (m *Machine) Program() *Program { return m.program }
+
+// Engine returns the engine that runs them, to be looked at until the next Apply.
+func (m *Machine) Engine() *engine.Engine { return m.engine }
+
+// Newest returns the latest time of any accepted message, or Dawn.
+func (m *Machine) Newest() int64 { return m.feed.newest }
+
+// Held returns about how many raw bytes wait to be put in order. It is exact
+// about whether they are more than limit.
+func (m *Machine) Held(limit int64) int64 {
+	held, frontier := &m.feed.held, m.feed.buffer.Frontier()
+	if held.trim(frontier); held.bytes > limit {
+		held.sweep(frontier)
+	}
+	return held.bytes
+}
+
+// Progress returns how far a partition has been read.
+func (m *Machine) Progress(p Partition) Progress {
+	if progress, known := m.partitions[p]; known {
+		return progress
+	}
+	return Progress{Newest: Dawn}
+}
+
+// Cursors returns an input's cursor for each partition that has one.
+func (m *Machine) Cursors(input string) map[string]string {
+	cursors := map[string]string{}
+	for p, progress := range m.partitions {
+		if p.Input == input && progress.Cursor != "" {
+			cursors[p.Name] = progress.Cursor
+		}
+	}
+	return cursors
+}

@@ -1,0 +1,91 @@
+package history
+
+import (
+	"context"
+
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format"
+	"github.com/weir-cep/weir/internal/graph"
+)
+
+// A replay feeds the stored messages, advances and graph changes to any program.
+type replay struct {
+	// since is the time from which the replay has every message, or Dawn if it
+	// begins where the history did.
+	since int64
+
+	past  *Past
+	feed  *feed
+	after uint64
+}
+
+// replay returns a replay that has all messages after a time, if they are still
+// kept. It begins at a checkpoint, and so may have earlier ones too. The target is new.
+func (p *Past) replay(after int64, declarations []*format.Declaration, target Target) (*replay, error) {
+	marks, err := p.Marks()
+	if err != nil {
+		return nil, err
+	}
+	r, place := &replay{past: p}, beginning()
+	for len(marks) > 1 && marks[1].Frontier < after {
+		marks = marks[1:]
+	}
+	if len(marks) > 0 {
+		c, err := p.Checkpoint(marks[0])
+		if err != nil {
+			return nil, err
+		}
+		r.after, place = c.Mark.Record, c.Run.Place
+	}
+	var change graph.Change
+	for triple, inserted := range place.Graph {
+		if inserted {
+			change.Inserted = append(change.Inserted, triple)
+		} else {
+			change.Deleted = append(change.Deleted, triple)
+		}
+	}
+	target.ChangeGraph(change)
+	r.since, r.feed = place.Frontier, newFeed(declarations, target, place)
+	r.feed.catchUp()
+	return r, nil
+}
+
+// upTo goes on to the record of that number. step follows each record.
+func (r *replay) upTo(ctx context.Context, last uint64, step func(Receipt) error) error {
+	return r.past.Records(ctx, r.after, last, func(record *Record) error {
+		r.after = record.Number
+		return step(r.feed.apply(record))
+	})
+}
+
+// A WarmUp runs a program over the recent past, and announces nothing.
+type WarmUp struct {
+	*replay
+	engine *engine.Engine
+}
+
+// WarmUp returns a warm-up of a program that has all messages after a time.
+func (p *Past) WarmUp(program *Program, after int64) (*WarmUp, error) {
+	w := &WarmUp{engine: program.NewEngine(1, func(*event.Event) {})}
+	var err error
+	w.replay, err = p.replay(after, program.Inputs(), w.engine)
+	return w, err
+}
+
+// UpTo goes on to the record of that number.
+func (w *WarmUp) UpTo(ctx context.Context, last uint64) error {
+	return w.upTo(ctx, last, func(Receipt) error { return nil })
+}
+
+// Finish brings the warm-up to where a machine is, and returns its state.
+func (w *WarmUp) Finish(ctx context.Context, m *Machine) (*Run, error) {
+	if err := w.UpTo(ctx, m.Mark().Record); err != nil {
+		return nil, err
+	}
+	w.feed.apply(&Record{Advance: &Advance{To: m.Mark().Frontier, Begins: m.feed.begun}})
+	place := w.feed.place()
+	place.Graph = nil // the machine has the same
+	return &Run{Place: place, Snapshot: w.engine.Snapshot()}, nil
+}

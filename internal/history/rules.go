@@ -1,0 +1,92 @@
+package history
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// Rules is a program's text with the tables and graphs that it reads, so that it
+// compiles the same when those files have changed or gone.
+type Rules struct {
+	Sources []*syntax.Source
+	Graphs  []string          // those of --graph
+	Files   map[string][]byte // by path
+	// Disk is the Digest of the rules that were last loaded from disk. Uploaded
+	// rules outlast a restart unless those have changed since.
+	Disk string
+}
+
+// A Program is compiled Rules.
+type Program struct {
+	*load.Program
+	Rules *Rules
+}
+
+// Compile compiles sources, and keeps the files that it gets from read. The
+// program is nil if any of the diagnostics is an error.
+func Compile(sources []*syntax.Source, graphs []string, read func(path string) ([]byte, error)) (*Program, syntax.Diagnostics) {
+	rules := &Rules{Sources: sources, Graphs: graphs, Files: map[string][]byte{}}
+	open := func(path string) (_ io.ReadCloser, err error) {
+		content, known := rules.Files[path]
+		if !known {
+			if content, err = read(path); err != nil {
+				return nil, err
+			}
+			rules.Files[path] = content
+		}
+		return io.NopCloser(bytes.NewReader(content)), nil
+	}
+	loaded, diagnostics := load.Compile(sources, load.Options{Check: check.Options{GraphChanges: true}, Graphs: graphs, Open: open})
+	if loaded == nil {
+		return nil, diagnostics
+	}
+	return &Program{Program: loaded, Rules: rules}, diagnostics
+}
+
+func (r *Rules) compile() (*Program, error) {
+	p, diagnostics := Compile(r.Sources, r.Graphs, func(path string) ([]byte, error) {
+		if content, ok := r.Files[path]; ok {
+			return content, nil
+		}
+		return nil, fs.ErrNotExist
+	})
+	if p == nil {
+		return nil, fmt.Errorf("the stored rules do not compile with this weir; use the one that stored them:\n%w", diagnostics)
+	}
+	p.Rules = r
+	return p, nil
+}
+
+// Digest identifies the text and the files, whatever their paths.
+func (r *Rules) Digest() string {
+	h := sha256.New()
+	for _, source := range r.Sources {
+		fmt.Fprintf(h, "%d %s", len(source.Text), source.Text)
+	}
+	for _, path := range slices.Sorted(maps.Keys(r.Files)) {
+		fmt.Fprintf(h, "file %x", sha256.Sum256(r.Files[path]))
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// Change returns the change to this program. warm may be nil.
+func (p *Program) Change(warm *Run) *RuleChange {
+	return &RuleChange{Rules: p.Rules, Warm: warm, compiled: p}
+}
+
+// HasClock reports whether a rule needs time to pass even if no event ever comes.
+func (p *Program) HasClock() bool {
+	return slices.ContainsFunc(p.Plan.Program.Rules, func(r *check.Rule) bool {
+		return slices.ContainsFunc(r.Head.Operands(), func(o *check.Operand) bool { return o.Clock != nil })
+	})
+}
