@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/format/output"
 	"github.com/weir-cep/weir/internal/load"
 	"github.com/weir-cep/weir/internal/syntax"
@@ -43,7 +44,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	saying         sync.Mutex // inputs speak as they open, on goroutines of their own
-	graphs         []string   // the files of --graph
+	checking       check.Options
+	graphs         []string // the files of --graph
 }
 
 // Main runs the command with args, which do not include its name, and returns
@@ -88,7 +90,7 @@ failed, and 2 for a wrong call or a program that does not compile.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.graphCommand(), a.inferCommand(), a.fmtCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.graphCommand(), a.inferCommand(), a.fmtCommand(), a.serveCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 	}
@@ -173,7 +175,7 @@ func (a *app) compile(path string, amend func(syntax.Diagnostics)) (*load.Progra
 	if err != nil {
 		return nil, err
 	}
-	program, diagnostics := load.Compile(sources, load.Options{Graphs: a.graphs})
+	program, diagnostics := load.Compile(sources, load.Options{Check: a.checking, Graphs: a.graphs})
 	if amend != nil {
 		amend(diagnostics)
 	}

@@ -29,6 +29,7 @@ const (
 
 type runFlags struct {
 	reading                          readingFlags
+	history                          historyFlags
 	until, lateness, output, rejects string
 	only                             []string
 	workers                          int
@@ -65,12 +66,16 @@ counted, and makes the exit status 1.`,
 	flags.BoolVar(&f.strict, "strict", false, "stop at the first malformed or late record")
 	flags.StringVar(&f.rejects, "rejects", "", "keep malformed and late records in `FILE`")
 	flags.IntVar(&f.workers, "workers", runtime.GOMAXPROCS(0), "work on `N` cores; the output is the same for any N")
+	f.history.declare(cmd)
 	a.declareGraph(cmd)
 	f.reading.declare(cmd)
 	return cmd
 }
 
 func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string) error {
+	if f.history != (historyFlags{}) {
+		return a.runHistory(ctx, f, rules, args)
+	}
 	// A listener outlasts an interrupt, lest its end be taken for a failure.
 	listening, stopListening := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopListening()
@@ -98,10 +103,16 @@ func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string)
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilInterrupt(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop) // so that a second interrupt kills
 	return s.finish(stream.Run(ctx, job, s))
+}
+
+// untilInterrupt returns a context that the first interrupt ends. A second one kills.
+func untilInterrupt(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
 
 func (f *runFlags) job(program *load.Program, inputs []*stream.Input) (job *stream.Job, err error) {
@@ -112,8 +123,8 @@ func (f *runFlags) job(program *load.Program, inputs []*stream.Input) (job *stre
 		Strict:       f.strict,
 		Workers:      f.workers,
 	}
-	if f.workers < 1 || f.workers > maxWorkers {
-		return nil, fmt.Errorf("--workers must be from 1 to %d, not %d", maxWorkers, f.workers)
+	if err := checkWorkers(f.workers); err != nil {
+		return nil, err
 	}
 	if job.Until, err = parseUntil(f.until, f.reading.options.Zone); err != nil {
 		return nil, err
@@ -127,6 +138,13 @@ func (f *runFlags) job(program *load.Program, inputs []*stream.Input) (job *stre
 		}
 	}
 	return job, checkTypes(inputs, job.Declarations)
+}
+
+func checkWorkers(n int) error {
+	if n < 1 || n > maxWorkers {
+		return fmt.Errorf("--workers must be from 1 to %d, not %d", maxWorkers, n)
+	}
+	return nil
 }
 
 func checkTypes(inputs []*stream.Input, declarations []*format.Declaration) error {
@@ -149,18 +167,26 @@ func parseUntil(text string, zone *time.Location) (int64, error) {
 	case "forever":
 		return event.Forever, nil
 	}
+	return parseTime("until", text, zone)
+}
+
+func parseTime(flag, text string, zone *time.Location) (int64, error) {
+	noEnd, orForever := "", ""
+	if flag == "until" {
+		noEnd, orForever = "; for no end, write forever", ", or forever"
+	}
 	if zone == nil {
 		zone = time.UTC
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, text, zone); err == nil {
 			if !time.Unix(0, t.UnixNano()).Equal(t) {
-				return 0, fmt.Errorf("--until: %s is outside the years 1678 to 2261; for no end, write forever", text)
+				return 0, fmt.Errorf("--%s: %s is outside the years 1678 to 2261%s", flag, text, noEnd)
 			}
 			return t.UnixNano(), nil
 		}
 	}
-	return 0, fmt.Errorf("--until: %q is not a time: write one such as 2026-01-31T18:00:00Z, or forever", text)
+	return 0, fmt.Errorf("--%s: %q is not a time: write one such as 2026-01-31T18:00:00Z%s", flag, text, orForever)
 }
 
 func parseLateness(text string) (int64, error) {

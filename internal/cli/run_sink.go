@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
@@ -43,6 +44,7 @@ type sink struct {
 	form     output.Form
 	outputs  []*event.Schema
 	wanted   []bool // by type
+	from     int64  // the time of the first detection that is wanted
 	out      outlet
 	rejects  *rejects
 	progress *progress
@@ -54,7 +56,7 @@ type sink struct {
 }
 
 func (a *app) newSink(f *runFlags, program *load.Program, job *stream.Job) (s *sink, err error) {
-	s = &sink{app: a, program: program, workers: job.Workers, out: outlet{to: a.stdout, live: job.Live()}, progress: a.newProgress(job)}
+	s = &sink{app: a, program: program, from: math.MinInt64, workers: job.Workers, out: outlet{to: a.stdout, live: job.Live()}, progress: a.newProgress(job)}
 	if s.form, err = output.ParseForm(f.output); err != nil {
 		return nil, fmt.Errorf("--output: %w", err)
 	}
@@ -80,7 +82,7 @@ func (s *sink) Begin() stream.Engine {
 }
 
 func (s *sink) emit(e *event.Event) {
-	if s.wanted[e.Type] {
+	if s.wanted[e.Type] && e.End.Time >= s.from {
 		s.detections++
 		s.writer.Write(e)
 	}

@@ -1,0 +1,115 @@
+// Package server is the outside of `weir serve`: the HTTP API, and the loops that
+// run inputs and outputs. All that is stored or decided lies behind a Backend.
+package server
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A Backend runs the rules durably. It is safe for concurrent use.
+type Backend interface {
+	// Instance names the stream of detections, which is numbered from 1.
+	Instance() string
+
+	// Ingest returns once a batch is durable and counted, or is sure not to be. It
+	// keeps the batch, and sets its Lateness, Ceiling and Limit.
+	Ingest(ctx context.Context, batch *history.Messages) (history.Receipt, error)
+	// Cursors returns an input's durable cursor for each partition.
+	Cursors(ctx context.Context, input string) (map[string]string, error)
+	// Report tells the status of an input that time must wait for. One that never
+	// reports holds time back only if it is HTTPInput, and has just sent events.
+	Report(input string, status connect.Status)
+
+	// Detections returns the next detections after a number, as does
+	// history.Detections.Read, and Await waits until there are some.
+	Detections(ctx context.Context, after uint64) (history.Page, error)
+	Await(ctx context.Context, after uint64) error
+	// Sent returns the last detection that an output has sent, and keeps the later
+	// ones for it. A new output begins after the last detection so far.
+	Sent(ctx context.Context, output string) (uint64, error)
+	SetSent(ctx context.Context, output string, seq uint64) error
+
+	// Program returns the rules in force.
+	Program() *history.Program
+	// ChangeRules returns once the program is in force, unless it is a dry run.
+	ChangeRules(ctx context.Context, program *history.Program, dryRun bool) (*history.Effect, error)
+	// ChangeGraph takes effect at a time or, for history.Dawn, after the events so far.
+	// It returns that time.
+	ChangeGraph(ctx context.Context, change graph.Change, at int64) (int64, error)
+
+	Status(ctx context.Context) (*Status, error)
+	// Health returns why events cannot be taken, or nil. It never waits.
+	Health() error
+}
+
+// HTTPInput is the name of the input that POST /v1/events is.
+const HTTPInput = "http"
+
+// The errors of a Backend after which nothing has changed.
+var (
+	// ErrOverloaded asks to try again soon.
+	ErrOverloaded = errors.New("the server is overloaded: try again shortly")
+	// ErrNotStored is for a write that failed and was undone, as on a full disk.
+	ErrNotStored = errors.New("nothing was stored")
+	// ErrStopped is for a backend that has stopped.
+	ErrStopped = errors.New("the server is stopping")
+	// ErrOutOfTime is for a graph change at a time that has passed, or is too far ahead.
+	ErrOutOfTime = errors.New("the change cannot take effect at that time")
+)
+
+// Status is a backend at one moment.
+type Status struct {
+	// Time is the frontier, before which an event is late.
+	Time time.Time `json:"time,omitzero"`
+	// WaitingFor has the inputs and partitions that hold time back.
+	WaitingFor []Wait `json:"waiting_for"`
+	// Detections is the last @seq.
+	Detections  uint64       `json:"detections"`
+	HeldBytes   int64        `json:"held_bytes"` // that wait to be put in order
+	StoredBytes int64        `json:"stored_bytes"`
+	Rules       []RuleStatus `json:"rules"`
+}
+
+// A Wait is one reason why time does not move on.
+type Wait struct {
+	Input     string `json:"input"`
+	Partition string `json:"partition,omitempty"`
+	// Cause is "not connected", "backlog" or "not idle yet".
+	Cause string `json:"cause"`
+}
+
+// RuleStatus is the sum over the rules of one name. Counts begin anew with a
+// restart or a change of rules.
+type RuleStatus struct {
+	Name       string `json:"name"`
+	Events     int64  `json:"events"`
+	Detections int64  `json:"detections"`
+	Capped     int64  `json:"capped"`
+	Warnings   int64  `json:"warnings"`
+	HeldKeys   int64  `json:"held_keys"`
+	HeldEvents int64  `json:"held_events"`
+	HeldTimers int64  `json:"held_timers"`
+}
+
+// RuleStatuses sums what an engine tells of each rule of a plan, by name.
+func RuleStatuses(p *plan.Plan, counters []clause.Counters, held []clause.Held) []RuleStatus {
+	statuses, places := []RuleStatus{}, map[string]int{}
+	for i, r := range p.Rules {
+		if _, known := places[r.Name]; !known {
+			places[r.Name], statuses = len(statuses), append(statuses, RuleStatus{Name: r.Name})
+		}
+		s, c, h := &statuses[places[r.Name]], counters[i], held[i]
+		s.Events, s.Detections, s.Capped = s.Events+c.Events, s.Detections+c.Detections, s.Capped+c.Capped
+		s.Warnings += c.Warnings.Overflow + c.Warnings.DivisionByZero + c.Warnings.Conversion + c.Warnings.Function
+		s.HeldKeys, s.HeldEvents, s.HeldTimers = s.HeldKeys+int64(h.Keys), s.HeldEvents+int64(h.Events), s.HeldTimers+int64(h.Timers)
+	}
+	return statuses
+}

@@ -1,0 +1,99 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	// maxBody limits one request, once it is unpacked, and maxReading all at once.
+	maxBody    = 32 << 20
+	maxReading = 4 * maxBody
+	bodyTime   = time.Minute
+)
+
+var errTooLarge = refusal(http.StatusRequestEntityTooLarge, "the body has more than %d MiB: send it in parts", maxBody>>20)
+
+// A body is a request's, and counts against maxReading until it is released.
+type body struct {
+	server   *Server
+	data     []byte
+	reserved int64
+}
+
+// withBody lends a request's body to use. It is unpacked here, where its size can be limited.
+func (s *Server) withBody(w http.ResponseWriter, r *http.Request, use func(data []byte) error) error {
+	if r.ContentLength > maxBody {
+		return errTooLarge
+	}
+	b := &body{server: s}
+	defer func() { s.reading.Add(-b.reserved) }()
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTime)) // a connection that has no deadlines is read without
+	err := b.read(r.Body, r.ContentLength)
+	if err == nil {
+		_ = control.SetReadDeadline(time.Time{})
+		err = b.unpack()
+	}
+	if _, refused := errors.AsType[*failure](err); err != nil && !refused && !errors.Is(err, ErrOverloaded) {
+		return refusal(http.StatusBadRequest, "the body cannot be read: %v", err)
+	} else if err != nil {
+		return err
+	}
+	return use(b.data)
+}
+
+func (b *body) read(r io.Reader, length int64) error {
+	b.data = nil
+	for room := max(length+1, 512); ; room = int64(len(b.data)) {
+		room = min(room, maxBody+1-int64(len(b.data)))
+		if b.reserved += room; b.server.reading.Add(room) > maxReading {
+			return ErrOverloaded
+		}
+		b.data = slices.Grow(b.data, int(room))
+		for end := len(b.data) + int(room); len(b.data) < end; {
+			n, err := r.Read(b.data[len(b.data):end])
+			switch b.data = b.data[:len(b.data)+n]; {
+			case len(b.data) > maxBody:
+				return errTooLarge
+			case err == io.EOF:
+				return nil
+			case err != nil:
+				return err
+			}
+		}
+	}
+}
+
+func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte("\x1f\x8b\x08")) }
+func isZstd(data []byte) bool { return bytes.HasPrefix(data, []byte("\x28\xb5\x2f\xfd")) }
+
+func (b *body) unpack() (err error) {
+	var unpacked io.Reader
+	switch packed := bytes.NewReader(b.data); {
+	case isGzip(b.data):
+		unpacked, err = gzip.NewReader(packed)
+	case isZstd(b.data):
+		var decoder *zstd.Decoder
+		if decoder, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxBody)); err == nil {
+			defer decoder.Close()
+		}
+		unpacked = decoder
+	default:
+		return nil
+	}
+	if err == nil {
+		err = b.read(unpacked, int64(len(b.data)))
+	}
+	if err == nil && (isGzip(b.data) || isZstd(b.data)) {
+		return errors.New("it is compressed twice")
+	}
+	return err
+}

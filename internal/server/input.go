@@ -1,0 +1,201 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/history"
+)
+
+// An input runs a connector, and is its connect.Sink.
+type input struct {
+	server    *Server
+	name      string
+	connector connect.Input
+	reading   history.Reading
+	holds     bool // whether time waits for it
+
+	problems, drops throttle
+
+	mutex   sync.Mutex
+	status  connect.Status
+	counts  history.Receipt
+	dropped int64
+	cursors map[string]string
+}
+
+func opener[T any](schemes map[string]func(*connect.Address) (T, error), a *connect.Address) (opened T, err error) {
+	open := schemes[a.URL.Scheme]
+	if open == nil {
+		return opened, fmt.Errorf("%s is not known: use one of %s", a.URL.Scheme, strings.Join(slices.Sorted(maps.Keys(schemes)), ", "))
+	}
+	return open(a)
+}
+
+func (s *Server) addInput(a *connect.Address) (err error) {
+	in, defaults := &input{server: s, name: a.Name}, s.config.Reading
+	switch hold := a.Take("hold"); hold {
+	case "", "true", "false":
+		in.holds = hold != "false"
+	default:
+		return errors.New("hold must be true or false")
+	}
+	a.Format = a.Take("format")
+	if file := a.Take("proto"); file != "" {
+		if defaults.Proto, err = history.Schema(file, a.Take("message")); err != nil {
+			return err
+		}
+		a.Format = cmp.Or(a.Format, protobufFormat)
+	}
+	if in.connector, err = opener(s.config.Schemes.Inputs, a); err != nil {
+		return err
+	}
+	in.reading, err = s.readingOf(defaults, func(name string) string {
+		if name == "format" {
+			return a.Format
+		}
+		return a.Take(name)
+	})
+	s.inputs = append(s.inputs, in)
+	return err
+}
+
+func (in *input) run(ctx context.Context) {
+	for pause := (backOff{}); ; pause.wait(ctx) {
+		began := time.Now()
+		cursors, err := in.server.backend.Cursors(ctx, in.name)
+		if err == nil {
+			in.mutex.Lock()
+			in.cursors = cursors
+			in.mutex.Unlock()
+			err = in.connector.Run(ctx, in)
+		}
+		if ctx.Err() != nil {
+			in.tellBackend(connect.Status{})
+			return
+		}
+		in.Report(connect.Status{Err: cmp.Or(err, errors.New("the input ended"))})
+		if time.Since(began) > longestPause {
+			pause = backOff{}
+		}
+	}
+}
+
+// Cursors implements connect.Sink.
+func (in *input) Cursors() map[string]string {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	return maps.Clone(in.cursors)
+}
+
+// Deliver implements connect.Sink.
+func (in *input) Deliver(ctx context.Context, b connect.Batch) error {
+	batch := in.messages(b)
+	for {
+		receipt, err := in.server.backend.Ingest(ctx, batch)
+		if errors.Is(err, ErrOverloaded) || errors.Is(err, ErrNotStored) {
+			// Giving up would lose what a source that cannot resend has read.
+			if sleep(ctx, leastPause); ctx.Err() == nil {
+				continue
+			}
+		}
+		if err != nil {
+			return err
+		}
+		in.count(receipt)
+		if b.Cursor != "" {
+			in.mutex.Lock()
+			in.cursors[b.Partition] = b.Cursor
+			in.mutex.Unlock()
+		}
+		return nil
+	}
+}
+
+// messages copies a batch. Rows go below their header, to be read like a file.
+func (in *input) messages(b connect.Batch) *history.Messages {
+	r, size := in.reading, len(b.Header)+1
+	for _, message := range b.Messages {
+		size += len(message) + 3
+	}
+	rows := len(b.Header) > 0 && r.Columns == "" && (r.Format == "csv" || r.Format == "tsv" || r.Separator != "")
+	batch := &history.Messages{Input: in.name, Partition: b.Partition, Cursor: b.Cursor, Reading: r, Framed: !rows, Data: make([]byte, 0, size)}
+	for _, message := range b.Messages {
+		switch {
+		case !rows:
+			batch.Data = history.AppendFramed(batch.Data, message)
+		case bytes.Equal(message, b.Header):
+		case len(batch.Data) == 0:
+			batch.Data = append(append(batch.Data, b.Header...), '\n')
+			fallthrough
+		default:
+			batch.Data = append(append(batch.Data, message...), '\n')
+		}
+	}
+	return batch
+}
+
+func (in *input) count(r history.Receipt) {
+	if r.Repeated {
+		return
+	}
+	in.mutex.Lock()
+	c := &in.counts
+	c.Accepted, c.Unmatched, c.Rejected, c.Late = c.Accepted+r.Accepted, c.Unmatched+r.Unmatched, c.Rejected+r.Rejected, c.Late+r.Late
+	rejected, late := c.Rejected, c.Late
+	in.mutex.Unlock()
+	if len(r.Problems) > 0 && in.problems.allows() {
+		in.server.log.Warn("messages were not accepted", "input", in.name, "rejected", rejected, "late", late,
+			"cause", r.Problems[0].Cause, "fix", r.Problems[0].Fix)
+	}
+}
+
+// Report implements connect.Sink.
+func (in *input) Report(status connect.Status) {
+	status.Lag = maps.Clone(status.Lag)
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	switch was, log := in.status, in.server.log; {
+	case status.Connected && !was.Connected && status.Listening != "":
+		log.Info("an input is listening", "input", in.name, "address", status.Listening)
+	case status.Connected && !was.Connected:
+		log.Info("an input is connected", "input", in.name)
+	case !status.Connected && status.Err != nil && errorText(status.Err) != errorText(was.Err):
+		log.Warn("an input is not connected", "input", in.name, "holds_time", in.holds, "error", status.Err)
+	}
+	in.status = status
+	in.tellBackend(status)
+}
+
+func (in *input) tellBackend(status connect.Status) {
+	if in.holds {
+		in.server.backend.Report(in.name, status)
+	}
+}
+
+// Drop implements connect.Sink.
+func (in *input) Drop(n int, cause string) {
+	in.mutex.Lock()
+	in.dropped += int64(n)
+	dropped := in.dropped
+	in.mutex.Unlock()
+	if in.drops.allows() {
+		in.server.log.Warn("messages were dropped", "input", in.name, "dropped", dropped, "cause", cause)
+	}
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

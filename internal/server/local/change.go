@@ -1,0 +1,95 @@
+package local
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/server"
+)
+
+// ChangeRules implements server.Backend. The old rules run on while the new ones warm up.
+func (b *Backend) ChangeRules(ctx context.Context, program *history.Program, dryRun bool) (*history.Effect, error) {
+	return b.changeRules(ctx, program, dryRun, b.do)
+}
+
+// changeRules touches the machine and the folder only within do.
+func (b *Backend) changeRules(ctx context.Context, program *history.Program, dryRun bool, do func(context.Context, func() error) error) (*history.Effect, error) {
+	if !dryRun {
+		b.changing.Lock()
+		defer b.changing.Unlock()
+	}
+	effect := history.EffectOf(b.Program(), program)
+	var frontier int64
+	err := do(ctx, func() error {
+		frontier = b.machine.Mark().Frontier
+		effect.Limit(b.folder.Since(), frontier)
+		return nil
+	})
+	if err != nil || dryRun {
+		return effect, err
+	}
+	var warmUp *history.WarmUp
+	if len(effect.Warmed) > 0 {
+		if warmUp, err = b.warmUp(ctx, program, event.Shift(frontier, -effect.Length)); err != nil {
+			return nil, err
+		}
+	}
+	return effect, do(ctx, func() (err error) {
+		var warm *history.Run
+		if warmUp != nil {
+			if warm, err = warmUp.Finish(ctx, b.machine); err != nil {
+				return err
+			}
+		}
+		if err := b.write(&history.Record{Rules: program.Change(warm)}); err != nil {
+			return err
+		}
+		b.log.Info("the rules have changed", "kept", len(effect.Kept), "warmed", len(effect.Warmed), "removed", len(effect.Removed))
+		for _, w := range effect.Warmed {
+			if w.Older != "" {
+				b.log.Warn("a rule depends on history from before its warm-up", "rule", w.Name, "why", w.Older)
+			}
+		}
+		return nil
+	})
+}
+
+// warmUp chases the end of the history while it gains on it. The rest is done with
+// the inputs waiting.
+func (b *Backend) warmUp(ctx context.Context, program *history.Program, after int64) (*history.WarmUp, error) {
+	w, err := b.folder.WarmUp(program, after)
+	if err != nil {
+		return nil, err
+	}
+	for took := time.Duration(event.Forever); ; {
+		began := time.Now()
+		if err := w.UpTo(ctx, b.applied.Load()); err != nil {
+			return nil, err
+		}
+		before := took
+		if took = time.Since(began); took < 10*time.Millisecond || took > before-before/4 {
+			return w, nil
+		}
+	}
+}
+
+// ChangeGraph implements server.Backend.
+func (b *Backend) ChangeGraph(ctx context.Context, change graph.Change, at int64) (int64, error) {
+	err := b.do(ctx, func() error {
+		now, frontier := time.Now(), b.machine.Mark().Frontier
+		switch {
+		case at == history.Dawn:
+			at = max(frontier, b.pace.Present(now, b.machine.Newest()))
+		case at < frontier:
+			return fmt.Errorf("%w: the stream has reached %s", server.ErrOutOfTime, history.TimeOf(frontier).Format(time.RFC3339Nano))
+		case at > b.pace.Limit(now):
+			return fmt.Errorf("%w: it is more than --max-ahead after the server's clock", server.ErrOutOfTime)
+		}
+		return b.write(&history.Record{Graph: &history.GraphChange{At: at, Change: change}})
+	})
+	return at, err
+}

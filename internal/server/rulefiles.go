@@ -1,0 +1,106 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// RuleFiles is where a server's rules come from, and what uploaded ones may read.
+type RuleFiles struct {
+	Path   string   // a file or a folder
+	Graphs []string // those of --graph
+	// Private has the files and folders that uploaded rules cannot read even in the rules folder.
+	Private []string
+}
+
+// Load compiles the rules on disk. The program is nil if there is an error, or if
+// any of the diagnostics is one.
+func (f *RuleFiles) Load() (*history.Program, syntax.Diagnostics, error) {
+	sources, err := load.Sources(f.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	program, diagnostics := history.Compile(sources, f.Graphs, os.ReadFile)
+	if program != nil {
+		program.Rules.Disk = program.Rules.Digest()
+	}
+	return program, diagnostics, nil
+}
+
+// place returns the rules folder, and what a program of one file is called in it.
+func (f *RuleFiles) place() (folder, name string) {
+	if info, err := os.Stat(f.Path); err == nil && info.IsDir() {
+		return f.Path, "rules" + load.Extension
+	}
+	return filepath.Dir(f.Path), filepath.Base(f.Path)
+}
+
+// compile compiles uploaded texts, by their names, as if they lay in the rules folder.
+func (f *RuleFiles) compile(texts map[string]string) (*history.Program, syntax.Diagnostics, error) {
+	folder, own := f.place()
+	var sources []*syntax.Source
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		if name != own && (strings.ContainsAny(name, `/\`) || filepath.Ext(name) != load.Extension) {
+			return nil, nil, fmt.Errorf("%q cannot name a rule file: use NAME%s, without a folder", name, load.Extension)
+		}
+		sources = append(sources, &syntax.Source{Name: filepath.Join(folder, name), Text: texts[name]})
+	}
+	program, diagnostics := history.Compile(sources, f.Graphs, func(path string) ([]byte, error) {
+		if slices.Contains(f.Graphs, path) {
+			return os.ReadFile(path)
+		}
+		return f.readWithin(folder, path)
+	})
+	return program, diagnostics, nil
+}
+
+var errOffLimits = errors.New("uploaded rules can read only plain files in the rules folder, and none that is hidden or the server's own")
+
+func (f *RuleFiles) readWithin(folder, path string) ([]byte, error) {
+	relative, err := filepath.Rel(folder, path)
+	if err != nil || !filepath.IsLocal(relative) {
+		return nil, errOffLimits
+	}
+	root, err := os.OpenRoot(folder) // which no link leads out of
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	info, err := root.Stat(relative)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if err != nil || !info.Mode().IsRegular() || isHidden(relative) || f.isPrivate(path) {
+		return nil, errOffLimits
+	}
+	return root.ReadFile(relative)
+}
+
+func isHidden(relative string) bool { return strings.Contains("/"+filepath.ToSlash(relative), "/.") }
+
+func (f *RuleFiles) isPrivate(path string) bool {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return true
+	}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		info, err := os.Stat(path)
+		if err != nil || slices.ContainsFunc(f.Private, func(private string) bool {
+			other, err := os.Stat(private)
+			return err == nil && os.SameFile(info, other)
+		}) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,166 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/history"
+)
+
+// Config is what a Server needs beside its backend.
+type Config struct {
+	Tokens Tokens
+	Rules  *RuleFiles
+	// Reading has the defaults for all inputs.
+	Reading         history.Reading
+	Inputs, Outputs []string // URLs
+	Schemes         connect.Schemes
+	Log             *slog.Logger
+}
+
+// A Server connects a backend to the outside.
+type Server struct {
+	config  Config
+	log     *slog.Logger
+	backend Backend
+
+	posted  *input // the counts of POST /v1/events
+	inputs  []*input
+	outputs []*output
+	// reading is how many bytes of requests are in memory.
+	reading atomic.Int64
+	// stopping ends the requests that follow detections.
+	stopping context.Context
+}
+
+// Listen binds an address, which must be loopback unless there is a token. secure may be nil.
+func Listen(address string, tokens Tokens, secure *tls.Config) (net.Listener, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s: write HOST:PORT, such as 127.0.0.1:7447 (%w)", address, err)
+	}
+	if !resolved.IP.IsLoopback() && !tokens.any() {
+		return nil, fmt.Errorf("other machines could reach %s, so it needs a token: set WEIR_ADMIN_TOKEN, WEIR_SEND_TOKEN or WEIR_READ_TOKEN", address)
+	}
+	listener, err := net.ListenTCP("tcp", resolved)
+	if err != nil {
+		return nil, err
+	}
+	if secure != nil {
+		return tls.NewListener(listener, secure), nil
+	}
+	return listener, nil
+}
+
+// New checks the inputs and outputs. From now on the backend's time waits for the inputs.
+func New(ctx context.Context, config Config, backend Backend) (*Server, error) {
+	s := &Server{config: config, log: config.Log, backend: backend}
+	s.posted = &input{server: s, name: HTTPInput, status: connect.Status{Connected: true}}
+	names := map[string]bool{"input " + HTTPInput: true}
+	open := func(what string, urls []string, add func(*connect.Address) error) error {
+		for i, text := range urls {
+			a, err := connect.Parse(text)
+			if err != nil {
+				return fmt.Errorf("%s %d: %w", what, i+1, err)
+			}
+			if names[what+" "+a.Name] {
+				return fmt.Errorf("two %ss are called %s: give one ?name=OTHER", what, a.Name)
+			}
+			names[what+" "+a.Name], a.Instance = true, backend.Instance()
+			if err = add(a); err == nil {
+				err = a.Leftover()
+			}
+			if err != nil {
+				return fmt.Errorf("%s %s: %w", what, a.Name, err)
+			}
+		}
+		return nil
+	}
+	if err := errors.Join(open("input", config.Inputs, s.addInput), open("output", config.Outputs, s.addOutput)); err != nil {
+		return nil, err
+	}
+	for _, out := range s.outputs {
+		sent, err := backend.Sent(ctx, out.name)
+		if err != nil {
+			return nil, err
+		}
+		out.sent.Store(sent)
+	}
+	for _, in := range s.inputs {
+		in.Report(connect.Status{})
+	}
+	return s, nil
+}
+
+// grace is how long requests under way may take once the server stops.
+const grace = 5 * time.Second
+
+// Serve runs the API, the inputs and the outputs until ctx ends. The backend must
+// outlive it.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.stopping = ctx
+	var running sync.WaitGroup
+	defer running.Wait()
+	for _, in := range s.inputs {
+		running.Go(func() { in.run(ctx) })
+	}
+	for _, out := range s.outputs {
+		running.Go(func() { out.run(ctx) })
+	}
+	web := &http.Server{
+		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+	}
+	running.Go(func() {
+		<-ctx.Done()
+		patience, stop := context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer stop()
+		if web.Shutdown(patience) != nil {
+			_ = web.Close()
+		}
+	})
+	err := web.Serve(listener)
+	if cancel(); errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+// A backOff spaces out the attempts after a failure.
+type backOff struct{ pause time.Duration }
+
+const leastPause, longestPause = 100 * time.Millisecond, 30 * time.Second
+
+func (b *backOff) wait(ctx context.Context) {
+	b.pause = min(max(2*b.pause, leastPause), longestPause)
+	sleep(ctx, b.pause/2+rand.N(b.pause/2))
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+}
+
+// A throttle lets a recurring message into the log now and then.
+type throttle struct{ next atomic.Int64 }
+
+func (t *throttle) allows() bool {
+	next, now := t.next.Load(), time.Now()
+	return now.UnixNano() >= next && t.next.CompareAndSwap(next, now.Add(10*time.Second).UnixNano())
+}
