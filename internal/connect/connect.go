@@ -44,7 +44,8 @@ type Sink interface {
 	Deliver(ctx context.Context, b Batch) error
 	// Report replaces the input's status. It is cheap, and due at every change.
 	Report(Status)
-	// Drop counts messages that are lost, and logs the cause now and then.
+	// Drop counts messages that are lost, and logs the cause now and then. A
+	// loss of unknown size counts as 1. With n = 0 the cause is only logged.
 	Drop(n int, cause string)
 }
 
@@ -124,7 +125,8 @@ type Address struct {
 
 // Parse reads an address. Its errors do not quote the text, which may hold a secret.
 func Parse(text string) (*Address, error) {
-	u, err := url.Parse(text)
+	// A # is MQTT's wildcard or part of a file's name, and never begins a fragment.
+	u, err := url.Parse(strings.ReplaceAll(text, "#", "%23"))
 	if err != nil || u.Scheme == "" {
 		return nil, errors.New("not a URL: write it as SCHEME://HOST:PORT/PATH?SETTING=VALUE, or file:PATH")
 	}

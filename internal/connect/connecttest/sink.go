@@ -1,0 +1,231 @@
+// Package connecttest stands in for the server in the tests of connectors.
+package connecttest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/weir-cep/weir/internal/connect"
+)
+
+// Patience is how long a test waits for what should happen at once.
+const Patience = 30 * time.Second
+
+// Eventually waits until problem returns "".
+func Eventually(t testing.TB, problem func() string) {
+	t.Helper()
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		p := problem()
+		if p == "" {
+			return
+		}
+		if time.Since(start) > Patience {
+			t.Fatalf("%.2000s", p)
+		}
+	}
+}
+
+// Must stops the test at an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Open opens an address as the server does.
+func Open[T any](t testing.TB, open func(*connect.Address) (T, error), url string) T {
+	t.Helper()
+	a, err := connect.Parse(url)
+	Must(t, err)
+	a.Instance, a.Format = "test", a.Take("format")
+	opened, err := open(a)
+	Must(t, errors.Join(err, a.Leftover()))
+	return opened
+}
+
+// State is what a Sink has been told.
+type State struct {
+	Messages, Headers []string // one header for each message
+	Status            connect.Status
+	Dropped           int
+	Causes            []string // of drops, and of failed runs
+	// Entered counts the calls of Deliver with messages.
+	Entered int
+}
+
+// Lag is that of all partitions.
+func (s State) Lag() (lag int64) {
+	for _, n := range s.Status.Lag {
+		lag += n
+	}
+	return lag
+}
+
+// A Fault is what a Sink does with the next batch that has messages.
+type Fault int
+
+// The faults. A crash happens once.
+const (
+	None Fault = iota
+	Stall
+	CrashBeforeStoring
+	CrashAfterStoring
+)
+
+// A Sink keeps in memory what a server keeps on disk.
+type Sink struct {
+	t testing.TB
+
+	mu      sync.Mutex
+	state   State
+	cursors map[string]string
+	fault   Fault
+}
+
+// NewSink returns an empty sink.
+func NewSink(t testing.TB) *Sink { return &Sink{t: t, cursors: map[string]string{}} }
+
+// Start runs an input, and again after each failure, until stop is called or the test ends.
+func (s *Sink) Start(in connect.Input) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			err := in.Run(ctx, s)
+			if s.Report(connect.Status{Err: err}); ctx.Err() == nil {
+				s.Drop(0, fmt.Sprint(err))
+			}
+		}
+	})
+	stop = func() { cancel(); running.Wait() }
+	s.t.Cleanup(stop)
+	return stop
+}
+
+// Inject sets the fault.
+func (s *Sink) Inject(f Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fault = f
+}
+
+// Cursors implements connect.Sink.
+func (s *Sink) Cursors() map[string]string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.cursors)
+}
+
+var errCrash = errors.New("crashed")
+
+// Deliver implements connect.Sink.
+func (s *Sink) Deliver(ctx context.Context, b connect.Batch) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fault := None
+	if len(b.Messages) > 0 {
+		for s.state.Entered++; s.fault == Stall; s.mu.Lock() {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			s.mu.Unlock()
+			time.Sleep(10 * time.Millisecond)
+		}
+		fault, s.fault = s.fault, None
+	}
+	if fault != CrashBeforeStoring {
+		s.store(b)
+	}
+	if fault != None {
+		return errCrash
+	}
+	return nil
+}
+
+func (s *Sink) store(b connect.Batch) {
+	size := 0
+	for _, m := range b.Messages {
+		s.state.Messages, s.state.Headers = append(s.state.Messages, string(m)), append(s.state.Headers, string(b.Header))
+		size += len(m)
+	}
+	if size > connect.MaxBatch {
+		s.t.Errorf("a batch has %d bytes", size)
+	}
+	s.cursors[b.Partition] = b.Cursor
+}
+
+// Report implements connect.Sink.
+func (s *Sink) Report(status connect.Status) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status.Lag = maps.Clone(status.Lag)
+	s.state.Status = status
+}
+
+// Drop implements connect.Sink.
+func (s *Sink) Drop(n int, cause string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.state.Dropped += n; !slices.Contains(s.state.Causes, cause) {
+		s.state.Causes = append(s.state.Causes, cause)
+	}
+}
+
+// Await returns the first state that is as wanted.
+func (s *Sink) Await(what string, wanted func(State) bool) (state State) {
+	s.t.Helper()
+	Eventually(s.t, func() string {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if state = s.state; wanted(state) {
+			return ""
+		}
+		return fmt.Sprintf("never %s: %+v, %d dropped, causes %q, %d messages %.40q", what, state.Status, state.Dropped, state.Causes, len(state.Messages), state.Messages)
+	})
+	return state
+}
+
+// Expect waits until the input is caught up, and has delivered exactly these messages.
+func (s *Sink) Expect(messages ...string) State {
+	s.t.Helper()
+	return s.Await(fmt.Sprintf("caught up with %d messages", len(messages)), func(state State) bool {
+		return state.Status.Connected && state.Lag() == 0 && slices.Equal(state.Messages, messages)
+	})
+}
+
+// ExpectCause waits for a drop or a failure whose cause holds the text.
+func (s *Sink) ExpectCause(text string) State {
+	s.t.Helper()
+	return s.Await("told "+text, func(state State) bool { return strings.Contains(strings.Join(state.Causes, "\n"), text) })
+}
+
+// ExpectOutage waits until the input is not connected.
+func (s *Sink) ExpectOutage() {
+	s.t.Helper()
+	s.Await("disconnected", func(state State) bool { return !state.Status.Connected && state.Status.Err != nil })
+}
+
+// Numbers returns the messages from, from+1, ... to-1.
+func Numbers(from, to int) (messages []string) {
+	for n := from; n < to; n++ {
+		messages = append(messages, fmt.Sprintf(`{"n":%d}`, n))
+	}
+	return messages
+}
+
+// Detections returns detections of type Alert numbered from, ... to-1, and what an output sends for them.
+func Detections(from, to int) (batch []connect.Detection, bodies []string) {
+	for n := from; n < to; n++ {
+		batch = append(batch, connect.Detection{ID: fmt.Sprint("x-", n), Seq: uint64(n), Type: "Alert", JSON: fmt.Appendf(nil, `{"@seq":%d}`, n)})
+		bodies = append(bodies, fmt.Sprintf(`{"@seq":%d,"@id":"x-%[1]d"}`, n))
+	}
+	return batch, bodies
+}

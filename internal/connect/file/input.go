@@ -1,0 +1,241 @@
+// Package file follows a log file through its rotations, and appends detections to a file.
+package file
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/connect/flow"
+	"github.com/weir-cep/weir/internal/connect/frame"
+)
+
+const (
+	// Polling works on every file system, and costs three system calls.
+	pollEvery = 50 * time.Millisecond
+	// settle is how long a rotated file must be unchanged before its writers are
+	// taken to have left it.
+	settle    = time.Second
+	chunkSize = 1 << 20
+	// maxMessage leaves room in a batch for the rest of a read.
+	maxMessage = connect.MaxBatch / 2
+)
+
+type input struct {
+	path  string
+	names *regexp.Regexp // of rotated files beside it
+	glob  string         // of other rotated files
+	kind  frame.Kind
+	atEnd bool
+}
+
+// Input opens a file address.
+func Input(a *connect.Address) (connect.Input, error) {
+	path, err := pathOf(a)
+	if err != nil {
+		return nil, err
+	}
+	in := &input{path: path, names: rotatedNames(path), glob: a.Take("rotated"), kind: frame.ForFormat(a.Format)}
+	if _, err := filepath.Match(in.glob, ""); err != nil {
+		return nil, errors.New("rotated must be a pattern such as /var/log/old/app-*.log")
+	}
+	if in.atEnd, err = a.StartsAtEnd(); in.atEnd && in.kind == frame.Varint {
+		return nil, errors.New("start=end needs lines: protobuf messages can be found only from the beginning")
+	}
+	return in, err
+}
+
+func pathOf(a *connect.Address) (string, error) {
+	path, err := url.PathUnescape(a.URL.Opaque)
+	if path += a.URL.Path; err != nil || path == "" || a.URL.Host != "" {
+		return "", errors.New("write a file as file:relative/path or file:/absolute/path")
+	}
+	return path, nil
+}
+
+// A follower is one run of an input.
+type follower struct {
+	*input
+	sink   connect.Sink
+	log    *log
+	at     position
+	header []byte
+	buffer []byte
+	grew   time.Time // when the log was last seen to grow
+}
+
+func (in *input) Run(ctx context.Context, sink connect.Sink) error {
+	f := &follower{input: in, sink: sink, buffer: make([]byte, chunkSize)}
+	defer f.close()
+	err := f.start(ctx)
+	for err == nil {
+		if err = ctx.Err(); err == nil {
+			err = f.step(ctx)
+		}
+	}
+	return err
+}
+
+func (f *follower) start(ctx context.Context) error {
+	if cursor := f.sink.Cursors()[f.path]; cursor != "" {
+		if err := json.Unmarshal([]byte(cursor), &f.at); err != nil {
+			return fmt.Errorf("the stored position cannot be read: %w", err)
+		}
+		return f.resume(1)
+	}
+	if err := f.open(f.path); err != nil {
+		return err
+	}
+	if f.atEnd {
+		end, err := f.log.end()
+		if err != nil {
+			return err
+		}
+		f.at.Offset, f.at.Tail, f.at.Skipping = end.Offset, end.Tail, end.Skipping
+	}
+	// With a cursor from the start, even an empty file is found again after a rotation.
+	return f.deliver(ctx, nil)
+}
+
+// resume opens the generation that the position lies in. If it is gone, lost is counted.
+func (f *follower) resume(lost int) error {
+	path, found, err := f.locate(f.at)
+	if err != nil {
+		return err
+	}
+	at := f.at
+	if err := f.open(path); err != nil {
+		return err
+	}
+	if found {
+		f.at.Offset, f.at.Tail, f.at.Skipping = at.Offset, at.Tail, at.Skipping
+	} else {
+		f.sink.Drop(lost, fmt.Sprintf("%s was truncated or removed, and no rotated file continues it: anything after byte %d is lost", f.path, at.Offset))
+	}
+	return nil
+}
+
+// open goes to the beginning of a generation.
+func (f *follower) open(path string) error {
+	l, err := openLog(path)
+	if err != nil {
+		return err
+	}
+	f.close()
+	f.log, f.header, f.grew = l, nil, l.info.ModTime()
+	if f.grew.After(time.Now()) {
+		f.grew = time.Now()
+	}
+	f.at = position{Inode: inode(l.info), Modified: f.at.Modified}
+	return nil
+}
+
+func (f *follower) close() {
+	if f.log != nil {
+		f.log.file.Close()
+	}
+}
+
+func (f *follower) step(ctx context.Context) error {
+	live, _ := os.Stat(f.path)
+	isLive := os.SameFile(live, f.log.info)
+	// So near its beginning, a file may look the same after a truncation, and only its copy tells.
+	if isLive && f.at.Offset < tailSize && !live.ModTime().Equal(f.log.info.ModTime()) {
+		return f.resume(0)
+	}
+	moved, err := f.read(ctx, false)
+	if errors.Is(err, errChanged) {
+		return f.resume(0)
+	}
+	if err != nil || moved {
+		return err
+	}
+	if isLive {
+		f.report(0)
+		return flow.Sleep(ctx, pollEvery)
+	}
+	return f.moveOn(ctx)
+}
+
+// moveOn is for the end of a log that is no longer the live one. Its writer may
+// not have noticed, so it is left only once it is quiet and the next has begun.
+func (f *follower) moveOn(ctx context.Context) error {
+	path, err := f.after(f.log, f.at)
+	if err != nil {
+		return err
+	}
+	next, err := os.Stat(path)
+	switch {
+	case err != nil:
+		f.sink.Report(connect.Status{Err: err})
+	case next.Size() == 0 || time.Since(f.grew) < settle:
+		f.report(next.Size())
+	default:
+		if moved, err := f.read(ctx, true); moved || err != nil {
+			return err
+		}
+		return f.open(path)
+	}
+	return flow.Sleep(ctx, 4*pollEvery)
+}
+
+// read delivers the next whole messages, and tells whether there may be more. If
+// the log is finished, a last line without an end is whole too.
+func (f *follower) read(ctx context.Context, finished bool) (moved bool, err error) {
+	data, from, err := f.log.readAt(f.at, f.buffer)
+	if err != nil {
+		return false, err
+	}
+	if err := f.look(); err != nil {
+		return false, err
+	}
+	full := len(data) == len(f.buffer)
+	cutter := frame.Cutter{Kind: f.kind, Limit: maxMessage, Drop: f.sink.Drop, Skipping: f.at.Skipping}
+	messages, used, err := cutter.Cut(data[from:], finished && !full)
+	if used == 0 {
+		if full && err == nil {
+			f.buffer = make([]byte, min(2*len(f.buffer), connect.MaxBatch))
+		}
+		return full, err
+	}
+	f.report(max(int64(used), f.log.info.Size()-f.at.Offset))
+	f.at.Offset += int64(used)
+	f.at.Tail, f.at.Skipping = checksum(data[:from+used]), cutter.Skipping
+	return true, f.deliver(ctx, messages)
+}
+
+// look notes whether the log has grown.
+func (f *follower) look() error {
+	info, err := f.log.file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() != f.log.info.Size() {
+		f.grew = time.Now()
+	}
+	f.log.info, f.at.Modified = info, max(f.at.Modified, info.ModTime().UnixNano())
+	return nil
+}
+
+func (f *follower) deliver(ctx context.Context, messages [][]byte) error {
+	if f.header == nil && f.kind == frame.Lines && len(messages) > 0 {
+		f.header = f.log.header()
+	}
+	f.at.Modified = max(f.at.Modified, f.log.info.ModTime().UnixNano())
+	cursor, err := json.Marshal(f.at)
+	if err != nil {
+		return err
+	}
+	return f.sink.Deliver(ctx, connect.Batch{Partition: f.path, Cursor: string(cursor), Header: f.header, Messages: messages})
+}
+
+func (f *follower) report(lag int64) {
+	f.sink.Report(connect.Status{Connected: true, Lag: map[string]int64{f.path: lag}})
+}

@@ -1,0 +1,107 @@
+package file
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/weir-cep/weir/internal/connect"
+)
+
+// lookBack is how much of a file's end is searched for what is being sent again.
+const lookBack = 32 << 20
+
+type output struct {
+	path string
+	file *os.File
+	info os.FileInfo
+	// written is the end of the file as it was found, until a detection comes that is not in it.
+	written []byte
+}
+
+// Output opens a file address.
+func Output(a *connect.Address) (connect.Output, error) {
+	path, err := pathOf(a)
+	return &output{path: path}, err
+}
+
+func (o *output) Send(ctx context.Context, batch []connect.Detection) error {
+	err := o.reopen()
+	if err == nil {
+		err = o.write(ctx, o.missing(batch))
+	}
+	if err != nil {
+		o.Close() // so that the next attempt looks at what this one left
+	}
+	return err
+}
+
+// reopen opens the file if it is not open, or has been rotated away.
+func (o *output) reopen() (err error) {
+	if live, _ := os.Stat(o.path); o.file != nil && os.SameFile(live, o.info) {
+		return nil
+	}
+	o.Close()
+	// Without O_NONBLOCK, a pipe that nobody reads would block for ever.
+	if o.file, err = os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o640); err != nil {
+		return err
+	}
+	if o.info, err = o.file.Stat(); err != nil || !o.info.Mode().IsRegular() {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(o.path)); err == nil {
+		_ = dir.Sync() // makes a new file's name last, where the system can
+		dir.Close()
+	}
+	r, err := os.Open(o.path)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	o.written, err = io.ReadAll(io.NewSectionReader(r, max(0, o.info.Size()-lookBack), lookBack))
+	return err
+}
+
+// missing returns the text of the batch, less what an earlier attempt wrote of it.
+func (o *output) missing(batch []connect.Detection) []byte {
+	var text []byte
+	for _, d := range batch {
+		text = append(d.AppendBody(text), '\n')
+		if len(o.written) == 0 {
+			continue
+		}
+		if at := bytes.Index(o.written, text); at >= 0 {
+			o.written, text = o.written[at+len(text):], text[:0]
+			continue
+		}
+		torn := o.written[bytes.LastIndexByte(o.written, '\n')+1:]
+		if rest, continues := bytes.CutPrefix(text, torn); continues {
+			text = rest
+		} else {
+			text = append([]byte("\n"), text...)
+		}
+		o.written = nil
+	}
+	return text
+}
+
+func (o *output) write(ctx context.Context, text []byte) error {
+	file := o.file
+	defer context.AfterFunc(ctx, func() { _ = file.SetWriteDeadline(time.Now()) })() // for a pipe
+	if _, err := file.Write(text); err != nil || !o.info.Mode().IsRegular() {
+		return err
+	}
+	return file.Sync()
+}
+
+func (o *output) Close() error {
+	file := o.file
+	if o.file, o.written = nil, nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}

@@ -1,0 +1,84 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/weir-cep/weir/internal/connect"
+)
+
+// A broker that has frozen, or whose network has, looks like a quiet one. So it is
+// asked something every probeEvery, and counts as away once the answer is
+// overdue. Together they are well under the server's default idle time.
+const (
+	probeEvery = time.Second
+	overdue    = 2 * time.Second
+)
+
+var errNoAnswer = errors.New("the broker does not answer")
+
+// A Gauge reports the status of a broker's input, from several goroutines. The input
+// is connected from the first answer to Watch's probe.
+type Gauge struct {
+	sink connect.Sink
+
+	mu     sync.Mutex
+	status connect.Status
+}
+
+// NewGauge returns a gauge that has reported nothing yet.
+func NewGauge(sink connect.Sink) *Gauge {
+	return &Gauge{sink: sink, status: connect.Status{Lag: map[string]int64{}}}
+}
+
+// SetLag reports a partition's lag.
+func (g *Gauge) SetLag(partition string, lag int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if old, known := g.status.Lag[partition]; !known || old != lag {
+		g.status.Lag[partition] = lag
+		g.sink.Report(g.status)
+	}
+}
+
+func (g *Gauge) setErr(err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.status.Connected || err != nil {
+		g.status.Connected, g.status.Err = err == nil, err
+		g.sink.Report(g.status)
+	}
+}
+
+// Watch calls probe, which asks the broker something, until it fails or ctx ends.
+func (g *Gauge) Watch(ctx context.Context, probe func(context.Context) error) error {
+	for {
+		answer := make(chan error, 1)
+		go func() { answer <- probe(ctx) }()
+		var err error
+		select {
+		case err = <-answer:
+		case <-time.After(overdue):
+			g.setErr(errNoAnswer)
+			err = <-answer
+		}
+		if g.setErr(err); err != nil {
+			return err
+		}
+		if err := Sleep(ctx, probeEvery); err != nil {
+			return err
+		}
+	}
+}
+
+// Sleep waits for d, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

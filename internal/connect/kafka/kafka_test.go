@@ -1,0 +1,143 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	ct "github.com/weir-cep/weir/internal/connect/connecttest"
+	"github.com/weir-cep/weir/internal/connect/connecttest/brokers"
+)
+
+func start(t *testing.T, partitions int32) (*brokers.Kafka, *ct.Sink) {
+	t.Parallel()
+	broker := brokers.NewKafka(t)
+	ct.Must(t, broker.Cluster.CreateTopic("t", partitions, nil))
+	return broker, ct.NewSink(t)
+}
+
+func TestEachRecordCountsOnceAcrossCrashesAndRestarts(t *testing.T) {
+	broker, sink := start(t, 3)
+	broker.Publish("t", 0, ct.Numbers(0, 100)...)
+	sink.Inject(ct.Stall)
+	sink.Start(ct.Open(t, Input, "kafka://"+broker.Host+"/t"))
+	sink.Await("lagging", func(s ct.State) bool {
+		return s.Status.Connected && s.Entered > 0 && fmt.Sprint(s.Status.Lag) == "map[t/0:100 t/1:0 t/2:0]"
+	})
+	sink.Inject(ct.CrashBeforeStoring)
+	sink.Expect(ct.Numbers(0, 100)...)
+	sink.Inject(ct.CrashAfterStoring)
+	broker.Publish("t", 1, ct.Numbers(100, 200)...)
+	sink.Expect(ct.Numbers(0, 200)...)
+	broker.Stop()
+	sink.ExpectOutage()
+	broker.Start()
+	broker.Publish("t", 0, ct.Numbers(200, 300)...)
+	if got := sink.Expect(ct.Numbers(0, 300)...); got.Dropped > 0 {
+		t.Errorf("dropped: %q", got.Causes)
+	}
+}
+
+func TestTransactionsLeaveNoLagAndAbortedOnesNoRecords(t *testing.T) {
+	broker, sink := start(t, 1)
+	client := broker.Client(kgo.TransactionalID("x"), kgo.DefaultProduceTopic("t"))
+	for _, commit := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort} {
+		ct.Must(t, client.BeginTransaction())
+		ct.Must(t, client.ProduceSync(t.Context(), kgo.StringRecord(fmt.Sprint(commit))).FirstErr())
+		ct.Must(t, client.EndTransaction(t.Context(), commit))
+	}
+	sink.Start(ct.Open(t, Input, "kafka://"+broker.Host+"/t?group=g"))
+	sink.Expect("true")
+	ct.Eventually(t, func() string {
+		offsets, err := kadm.NewClient(client).FetchOffsets(t.Context(), "g")
+		if offsets["t"][0].At != 4 {
+			return fmt.Sprint("the group shows ", offsets, err)
+		}
+		return ""
+	})
+}
+
+func TestANewPartitionIsReadFromItsBeginning(t *testing.T) {
+	broker, sink := start(t, 1)
+	broker.Publish("t", 0, "old")
+	sink.Start(ct.Open(t, Input, "kafka://"+broker.Host+"/t?start=end"))
+	sink.Expect()
+	_, err := kadm.NewClient(broker.Client()).CreatePartitions(t.Context(), 1, "t")
+	ct.Must(t, err)
+	broker.Publish("t", 1, "a")
+	sink.Expect("a")
+}
+
+func TestWhatATopicLostIsTold(t *testing.T) {
+	broker, sink := start(t, 1)
+	in := ct.Open(t, Input, "kafka://"+broker.Host+"/t")
+	broker.Publish("t", 0, "a")
+	stop := sink.Start(in)
+	sink.Expect("a")
+	stop()
+	broker.Publish("t", 0, "expired", "expired", "b")
+	ct.Must(t, broker.Cluster.DeleteRecords("t", 0, 3))
+	sink.Start(in)
+	if dropped := sink.Expect("a", "b").Dropped; dropped != 2 {
+		t.Errorf("%d dropped", dropped)
+	}
+	ct.Must(t, broker.Cluster.DeleteTopic("t"))
+	ct.Must(t, broker.Cluster.CreateTopic("t", 1, nil))
+	broker.Publish("t", 0, ct.Numbers(0, 9)...)
+	sink.Expect(append([]string{"a", "b"}, ct.Numbers(0, 9)...)...)
+	sink.ExpectCause("made anew")
+}
+
+func TestAFetchThatDecompressesToMoreThanABatchIsSplit(t *testing.T) {
+	broker, sink := start(t, 1)
+	var want []string
+	for _, n := range ct.Numbers(0, 20) {
+		want = append(want, n+strings.Repeat(" ", 900_000))
+	}
+	broker.Publish("t", 0, want...)
+	sink.Start(ct.Open(t, Input, "kafka://"+broker.Host+"/t"))
+	sink.Expect(want...)
+}
+
+func TestDetectionsArriveInOrderAcrossARestart(t *testing.T) {
+	broker, sink := start(t, 1)
+	ct.Must(t, broker.Cluster.CreateTopic("out.Alert", 3, nil))
+	out := ct.Open(t, Output, "kafka://"+broker.Host+"/out.{type}")
+	defer out.Close()
+	batch, bodies := ct.Detections(1, 200)
+	ct.Must(t, out.Send(t.Context(), batch[:100]))
+	broker.Stop()
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if out.Send(ctx, batch[100:]) == nil {
+		t.Fatal("sent to a broker that is down")
+	}
+	broker.Start()
+	ct.Must(t, out.Send(t.Context(), batch[100:]))
+	sink.Start(ct.Open(t, Input, "kafka://"+broker.Host+"/out.Alert"))
+	sink.Expect(bodies...)
+}
+
+func TestTLSAndSASL(t *testing.T) {
+	c := ct.NewCertificate(t)
+	broker := brokers.NewKafka(t, kfake.TLS(c.Config), kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-256", "u", "secret"), kfake.SeedTopics(1, "t"))
+	t.Setenv("RIGHT", "secret")
+	t.Setenv("WRONG", "secret2")
+	url := fmt.Sprintf("kafka+tls://u@%s/t?sasl=scram-sha-256&ca=%s&password-env=", broker.Host, c.Cert)
+	batch, bodies := ct.Detections(1, 2)
+	out := ct.Open(t, Output, url+"RIGHT")
+	defer out.Close()
+	ct.Must(t, out.Send(t.Context(), batch))
+	if err := ct.Open(t, Output, url+"WRONG").Send(t.Context(), batch); err == nil || strings.Contains(err.Error(), "secret") {
+		t.Errorf("with a wrong password: %v", err)
+	}
+	sink := ct.NewSink(t)
+	sink.Start(ct.Open(t, Input, url+"RIGHT"))
+	sink.Expect(bodies...)
+}
