@@ -16,8 +16,8 @@ import (
 	"github.com/weir-cep/weir/internal/syntax"
 )
 
-// A Program is compiled rules, with the tables that they name. It never changes,
-// and any number of engines may run it at once.
+// A Program is compiled rules, with the tables and graph that they name. It
+// never changes, and any number of engines may run it at once.
 type Program struct {
 	loaded   *load.Program
 	warnings syntax.Diagnostics

@@ -106,14 +106,14 @@ func TestWhyGivesTheStatedFactsBehindEachFactUsed(t *testing.T) {
 func TestAnUpdateCostsOnlyTheAnswersThatDependOnIt(t *testing.T) {
 	g := build(t, firms).Fork()
 	r := g.Reader()
-	l := r.Prepare(question(t, "$x a :Maker ; :region ?r"))
+	l := r.prepare(question(t, "$x a :Maker ; :region ?r"))
 	g.Apply(Change{Inserted: triples(t, ":p0 :parent :root . :p0 owl:sameAs :q0")})
 	for i := range 100 {
 		g.Apply(Change{Inserted: triples(t, fmt.Sprintf(":n%d a :Smelter ; :plantIn :Essen ; owl:sameAs :m%[1]d", i))})
 		l.Ask([]event.Value{iri("STL")})
 	}
-	if r.solved > 3 { // once, and perhaps a collision
-		t.Errorf("solved %d times", r.solved)
+	if l.solved > 3 { // once, and perhaps a collision
+		t.Errorf("solved %d times", l.solved)
 	}
 	g.Apply(Change{Deleted: triples(t, ":Germany :partOf :Europe")})
 	if got := show(l.Ask([]event.Value{iri("STL")})); got != ":Germany" {

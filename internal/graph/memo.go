@@ -14,6 +14,8 @@ type generation struct {
 	used   int
 	chunks [][]byte // records; a chunk never moves
 	size   int
+	// touched takes what prefetch reads, or the compiler would drop the reads.
+	touched uint64
 }
 
 // A place is a chunk's number, above an offset in that chunk.
@@ -42,6 +44,31 @@ func (g *generation) find(hash uint32, key []byte) (value []byte, slot *uint64) 
 			}
 		}
 	}
+}
+
+// prefetch brings the hashes' slots and records into the cache, and spoils the
+// slice. Its loops are short and their reads independent, so the processor waits
+// for memory once for many of them, where find would wait twice for each.
+func (g *generation) prefetch(hashes []uint32) {
+	const line = 64
+	sum, mask := g.touched, uint32(len(g.slots)-1)
+	for _, hash := range hashes {
+		sum += g.slots[hash&mask]
+	}
+	places := hashes[:0]
+	for _, hash := range hashes {
+		for i := hash; g.slots[i&mask] != 0; i++ {
+			if slot := g.slots[i&mask]; uint32(slot>>32) == hash {
+				places = append(places, uint32(slot)-1)
+				break
+			}
+		}
+	}
+	for _, place := range places {
+		record := g.chunks[place>>offsetBits][place&(1<<offsetBits-1):]
+		sum += uint64(record[0] + record[min(line, len(record)-1)] + record[min(2*line, len(record)-1)])
+	}
+	g.touched = sum
 }
 
 // put gives a key a copy of value, and returns that. A value that it replaces

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"slices"
 
 	"github.com/weir-cep/weir/internal/event"
@@ -25,10 +24,7 @@ type Reader struct {
 	young, old generation
 	budget     int
 	lookups    int
-	solved     int // questions that were not answered from memory
 }
-
-var seed = maphash.MakeSeed()
 
 // memoBudget is about the most bytes that a Reader remembers.
 const memoBudget = 64 << 20
@@ -48,6 +44,8 @@ type lookup struct {
 	key, record []byte
 	given       []rdf.Term
 	values      []event.Value
+	hashes      []uint32
+	solved      int // questions that were not answered from memory
 
 	// The rows found so far, and what finds them.
 	rows    []store.ID
@@ -68,16 +66,33 @@ func (r *Reader) prepare(q Question) *lookup {
 	return l
 }
 
-func (l *lookup) Ask(given []event.Value) Answer {
-	key := l.key[:0]
-	for _, v := range given {
-		key = event.AppendPacked(key, v)
-	}
-	// A rule asks several questions about one value in a row, so those of
-	// neighbouring lookups go to neighbouring slots.
-	hash := uint32(maphash.Bytes(seed, key)) + l.number%4 + l.number/4*0x9E3779B1
-	l.key = binary.LittleEndian.AppendUint32(key, l.number)
+// spread mixes the lookup's number into the hash of its given values. A rule
+// asks several questions about one value in a row, so those of neighbouring
+// lookups go to neighbouring slots.
+func (l *lookup) spread(hash uint64) uint32 { return uint32(hash) + l.number%4 + l.number/4*0x9E3779B1 }
 
+// Len returns about how many answers l remembers. With Warm, it lets the engine
+// have answers fetched from memory together, ahead of their use.
+func (l *lookup) Len() int { return min(l.solved, l.young.used) }
+
+// Warm takes, for each coming question, its given values folded by event.Hash.
+func (l *lookup) Warm(_ int, hashes []uint64) {
+	l.hashes = l.hashes[:0]
+	for _, hash := range hashes {
+		l.hashes = append(l.hashes, l.spread(hash))
+	}
+	if l.young.used > 0 {
+		l.young.prefetch(l.hashes)
+	}
+}
+
+func (l *lookup) Ask(given []event.Value) Answer {
+	key, folded := binary.LittleEndian.AppendUint32(l.key[:0], l.number), uint64(0)
+	for _, v := range given {
+		key, folded = event.AppendPacked(key, v), event.Hash(folded, v)
+	}
+	l.key = key
+	hash := l.spread(folded)
 	record, _ := l.young.find(hash, l.key)
 	if record == nil || !l.graph.Holds(record) {
 		if record, _ = l.old.find(hash, l.key); record == nil || !l.graph.Holds(record) {

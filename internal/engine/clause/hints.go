@@ -23,5 +23,5 @@ func (p *Pipeline) Hints() (hints []state.Hint) {
 			add(p.waiting.matches, s.watch)
 		}
 	}
-	return hints
+	return append(hints, p.askHints...)
 }

@@ -15,6 +15,13 @@ func (p *Pipeline) Asker(ask *plan.Ask, limit int) func(*expr.Frame) graph.Answe
 	question := ask.Question
 	question.Limit = limit
 	lookup, args, given := p.graph.Prepare(question), state.CompileKey(ask.Args), make([]event.Value, 0, len(ask.Args))
+	if cache, ok := lookup.(state.Cache); ok && p.rule.Join != nil {
+		for _, leaf := range p.rule.Join.Leaves {
+			if leaf.Type != nil {
+				p.askHints = state.AppendHint(p.askHints, leaf.Type.ID, leaf.Slot, ask.Args, cache, 0)
+			}
+		}
+	}
 	return func(f *expr.Frame) graph.Answer { return lookup.Ask(args.Append(given, f)) }
 }
 

@@ -18,6 +18,8 @@ type Pipeline struct {
 	Host
 	rule  *plan.Rule
 	graph graph.Source
+	// askHints has the hints of the questions put to it.
+	askHints []state.Hint
 	// frame is for work that the head has no part in.
 	frame *expr.Frame
 

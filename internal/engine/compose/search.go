@@ -33,7 +33,7 @@ func (h *head) newSearch(planned *plan.Search) search {
 	for _, l := range planned.Levels {
 		s.levels = append(s.levels, level{
 			Level: l, leaf: h.leaves[l.Leaf], forward: l.Decisive && h.rule.Consume != check.Recent,
-			probe: state.CompileKey(l.Probe), holds: expr.Condition(plan.All(l.Checks)),
+			probe: state.CompileKey(l.Probe), holds: expr.Condition(plan.All(l.Checks)), walk: h.newWalk(l.Walk),
 		})
 	}
 	return s

@@ -8,6 +8,7 @@ import (
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/plan"
 )
 
 // A walk asks the graph which link values fit the events bound so far, and
@@ -28,6 +29,13 @@ const (
 	// valuesPerEvent is how many values are as cheap to look up as one event is to try.
 	valuesPerEvent = 4
 )
+
+func (h *head) newWalk(planned *plan.Walk) (w walk) {
+	if planned != nil {
+		w.askers = append(w.askers, h.pipeline.Asker(planned.Ask, firstLimit))
+	}
+	return w
+}
 
 // linked returns the chains of the stored events that the graph leads to, given
 // the hash of the level's own probe. It is not ok if they are not worth finding.

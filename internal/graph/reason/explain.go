@@ -23,8 +23,8 @@ func (r *Reasoner) Hops(rt Route, from, to ID) []Triple {
 // terms are as stated, and need not be the least of their aliases.
 func (r *Reasoner) Support(fact Triple) []Triple {
 	e := explainer{Reasoner: r, todo: []Triple{fact}, seen: map[Triple]bool{}, have: map[Triple]bool{}}
-	for i := 0; i < len(e.todo); i++ {
-		if t := e.todo[i]; !e.seen[t] {
+	for ; len(e.todo) > 0; e.todo = e.todo[1:] {
+		if t := e.todo[0]; !e.seen[t] {
 			e.seen[t] = true
 			e.prove(t)
 		}
