@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/connect/schemes"
 	"github.com/weir-cep/weir/internal/history"
 	"github.com/weir-cep/weir/internal/server"
 	"github.com/weir-cep/weir/internal/server/local"
@@ -82,7 +82,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 
 	config := server.Config{
 		Rules: &server.RuleFiles{Path: rules, Graphs: a.graphs, Private: f.private()}, Inputs: f.inputs, Outputs: f.outputs,
-		Schemes: connect.Schemes{}, Log: a.logger(),
+		Schemes: schemes.All, Log: a.logger(),
 	}
 	storage, err := f.resolve(&config)
 	if err != nil {

@@ -42,6 +42,10 @@ func Input(a *connect.Address) (connect.Input, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A row by itself does not show that it is one.
+	if ext := filepath.Ext(path); a.Format == "" && (ext == ".csv" || ext == ".tsv") {
+		a.Format = ext[1:]
+	}
 	in := &input{path: path, names: rotatedNames(path), glob: a.Take("rotated"), kind: frame.ForFormat(a.Format)}
 	if _, err := filepath.Match(in.glob, ""); err != nil {
 		return nil, errors.New("rotated must be a pattern such as /var/log/old/app-*.log")

@@ -20,7 +20,11 @@ import (
 	"github.com/weir-cep/weir/internal/connect/flow"
 )
 
-const fetchBytes = 4 << 20
+const (
+	fetchBytes = 4 << 20
+	// A pause throws away what was fetched ahead, so it is not for every batch.
+	pauseAfter = 250 * time.Millisecond
+)
 
 type input struct {
 	*cluster
@@ -65,25 +69,27 @@ func (in *input) Run(ctx context.Context, sink connect.Sink) error {
 	}
 	defer client.Close()
 	c := &consumer{input: in, sink: sink, gauge: flow.NewGauge(sink), client: client, admin: kadm.NewClient(client), partitions: map[int32]*partition{}}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.gauge.Watch(ctx, c.probe) })
+	group, reading := errgroup.WithContext(ctx)
+	group.Go(func() error { return c.gauge.Watch(reading, c.probe) })
 	group.Go(func() (err error) {
 		for err == nil {
-			err = c.poll(ctx)
+			err = c.poll(reading, group)
 		}
 		return err
 	})
-	return group.Wait()
+	err = group.Wait()
+	if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
+		// A new leader lacks the last records that were read, and will use their offsets again.
+		sink.Drop(1, loss.Error())
+		return cmp.Or(c.store(ctx, loss.Partition, loss.ResetTo, nil), err)
+	}
+	return err
 }
 
 // poll stores the partitions of one fetch side by side, so that they can share a sync.
-func (c *consumer) poll(ctx context.Context) error {
+func (c *consumer) poll(ctx context.Context, group *errgroup.Group) error {
 	fetches := c.client.PollFetches(ctx)
 	if err := cmp.Or(ctx.Err(), fetches.Err()); err != nil {
-		if loss, ok := errors.AsType[*kgo.ErrDataLoss](err); ok {
-			// A new leader lacks the last records that were read, and will use their offsets again.
-			return cmp.Or(c.store(ctx, loss.Partition, loss.ResetTo, nil), err)
-		}
 		return err
 	}
 	records := map[int32][]*kgo.Record{}
@@ -93,11 +99,38 @@ func (c *consumer) poll(ctx context.Context) error {
 			c.update(p.Partition, func(state *partition) { state.end = max(state.end, p.LastStableOffset) })
 		}
 	})
-	var group errgroup.Group
+	var settled sync.WaitGroup
 	for number, records := range records {
-		group.Go(func() error { return c.deliver(ctx, number, records) })
+		settled.Add(1)
+		group.Go(func() error { return c.deliverOrPause(ctx, number, records, sync.OnceFunc(settled.Done)) })
 	}
-	return group.Wait()
+	settled.Wait()
+	return nil
+}
+
+// deliverOrPause calls settled once no further fetch can overtake the records: when
+// they are stored, or else their partition is paused. The server may hold back one
+// that is ahead in time until the others have caught up, so they must not wait for it.
+func (c *consumer) deliverOrPause(ctx context.Context, number int32, records []*kgo.Record, settled func()) error {
+	defer settled()
+	stored := make(chan error, 1)
+	go func() { stored <- c.deliver(ctx, number, records) }()
+	select {
+	case err := <-stored:
+		if err == nil {
+			return nil
+		}
+		stored <- err
+	case <-time.After(pauseAfter):
+	}
+	this := map[string][]int32{c.topic: {number}}
+	c.client.PauseFetchPartitions(this)
+	settled()
+	err := <-stored
+	if err == nil {
+		c.client.ResumeFetchPartitions(this)
+	}
+	return err
 }
 
 // deliver makes several batches if need be: a fetch is bounded before it is decompressed.

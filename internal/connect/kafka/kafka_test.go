@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/weir-cep/weir/internal/connect"
 	ct "github.com/weir-cep/weir/internal/connect/connecttest"
 	"github.com/weir-cep/weir/internal/connect/connecttest/brokers"
 )
@@ -42,6 +43,36 @@ func TestEachRecordCountsOnceAcrossCrashesAndRestarts(t *testing.T) {
 	if got := sink.Expect(ct.Numbers(0, 300)...); got.Dropped > 0 {
 		t.Errorf("dropped: %q", got.Causes)
 	}
+}
+
+// holding stores nothing of partition 0 until it is let go.
+type holding struct {
+	*ct.Sink
+	letGo chan struct{}
+}
+
+func (h holding) Deliver(ctx context.Context, b connect.Batch) error {
+	if b.Partition == "t/0" {
+		select {
+		case <-h.letGo:
+		case <-ctx.Done():
+		}
+	}
+	return h.Sink.Deliver(ctx, b)
+}
+
+func TestAPartitionThatIsHeldBackDoesNotStopTheOthers(t *testing.T) {
+	broker, sink := start(t, 2)
+	held, in := holding{sink, make(chan struct{})}, ct.Open(t, Input, "kafka://"+broker.Host+"/t")
+	broker.Publish("t", 0, "c")
+	broker.Publish("t", 1, "a")
+	go func() { _ = in.Run(t.Context(), held) }()
+	sink.Await("begun", func(s ct.State) bool { return len(s.Messages) == 1 })
+	broker.Publish("t", 0, "d")
+	broker.Publish("t", 1, "b")
+	sink.Await("gone on", func(s ct.State) bool { return len(s.Messages) == 2 })
+	close(held.letGo)
+	sink.Expect("a", "b", "c", "d")
 }
 
 func TestTransactionsLeaveNoLagAndAbortedOnesNoRecords(t *testing.T) {
