@@ -23,6 +23,8 @@ type Data struct {
 type World struct {
 	tables *clause.Tables
 	graph  *graph.Graph // with what the run has changed
+	// Trace, if set before stages are made, gives each of their rules a tracer.
+	Trace func(*plan.Rule, *clause.Pipeline) clause.Tracer
 }
 
 // NewWorld returns the world in which a run starts.
@@ -49,6 +51,7 @@ type Runner interface {
 	// Count and Held add to what they are given, by the rule's index.
 	Count(counters []clause.Counters)
 	Held(held []clause.Held)
+	Pending(to *clause.Agenda)
 
 	// Export's items are borrowed for the call. Import takes those of a rule's
 	// part in order of At.
@@ -148,6 +151,9 @@ func (e *Engine) HeldByRule() []clause.Held {
 	e.runner.Held(held)
 	return held
 }
+
+// Pending adds to an agenda the matches and timers that wait for a deadline.
+func (e *Engine) Pending(to *clause.Agenda) { e.runner.Pending(to) }
 
 // Held returns how much state all rules keep.
 func (e *Engine) Held() (all clause.Held) {

@@ -53,6 +53,19 @@ func (s *Stage) Held(held []clause.Held) {
 	}
 }
 
+// Pending implements Runner.
+func (s *Stage) Pending(to *clause.Agenda) {
+	for _, r := range s.rules {
+		if to.Rule != "" && to.Rule != r.Name {
+			continue
+		}
+		if head, ok := r.head.(clause.Awaiter); ok {
+			head.Pending(r.Rule, to)
+		}
+		r.pipeline.Pending(to)
+	}
+}
+
 // Export implements Runner.
 func (s *Stage) Export(yield func(*plan.Rule, state.Item)) {
 	s.sweep()

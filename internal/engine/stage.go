@@ -49,7 +49,7 @@ func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.
 		time:   clause.Time{Now: event.Dawn, First: event.Forever, Last: event.Forever},
 		routes: make([]*route, len(p.Program.Types)), emit: emit, nextAlarm: event.Never, graph: world.graph,
 	}
-	shared := clause.Shared{Time: &s.time, Scratch: &s.scratch, Tables: world.tables, Graph: world.graph.Reader()}
+	shared := clause.Shared{Trace: world.Trace, Time: &s.time, Scratch: &s.scratch, Tables: world.tables, Graph: world.graph.Reader()}
 	readers := make([][]reader, len(s.routes))
 	for _, planned := range rules {
 		r := newRule(planned, shared)

@@ -31,6 +31,7 @@ func Compile(sources []*syntax.Source, opts check.Options) (*Plan, syntax.Diagno
 	var plan *Plan
 	if program != nil {
 		plan, found = New(program)
+		plan.files, plan.checking = files, opts
 		all = append(all, found...)
 	}
 	if all.Sort(); all.HasErrors() {

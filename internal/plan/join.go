@@ -84,6 +84,9 @@ func (p *planner) planJoin(head *check.On) {
 				"(an event lasts only if it is declared with `from ... to ...`, or derived from several)")
 		return
 	}
+	if p.asWritten {
+		p.pushed, pushed = nil, nil // they have given their bounds
+	}
 	for _, o := range operands {
 		leaf := &Leaf{Operand: o}
 		own := slices.DeleteFunc(slices.Clone(pushed), func(c *expr.Node) bool { return !uses(c).only(o.Slot) })

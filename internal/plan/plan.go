@@ -18,6 +18,10 @@ type Plan struct {
 	Program *check.Program
 	Rules   []*Rule  // in the program's order
 	Stages  []*Stage // by round
+
+	// What it was compiled from.
+	files    []*syntax.File
+	checking check.Options
 }
 
 // A Rule is how one rule runs.
@@ -52,10 +56,13 @@ type Rule struct {
 
 	// The longest that a match can wait, and that a detection can last.
 	delay, lasts int64
+	notes        []*expr.Node
 }
 
 // New plans a checked program.
-func New(program *check.Program) (*Plan, syntax.Diagnostics) {
+func New(program *check.Program) (*Plan, syntax.Diagnostics) { return newPlan(program, Options{}) }
+
+func newPlan(program *check.Program, o Options) (*Plan, syntax.Diagnostics) {
 	plan := &Plan{Program: program}
 	var found syntax.Diagnostics
 	// Rules come after those that they read, so what those emit is known.
@@ -67,7 +74,7 @@ func New(program *check.Program) (*Plan, syntax.Diagnostics) {
 	}
 	graphChanges := program.GraphChanges || slices.ContainsFunc(program.Rules, func(r *check.Rule) bool { return len(r.Updates) > 0 })
 	for i, rule := range program.Rules {
-		p := &planner{Rule: &Rule{Rule: rule, Index: i}, typeLasts: lasts, found: &found}
+		p := &planner{Rule: &Rule{Rule: rule, Index: i, notes: o.Notes[rule]}, asWritten: o.AsWritten, typeLasts: lasts, found: &found}
 		p.plan()
 		if p.Join != nil {
 			p.planConditions(graphChanges)
@@ -86,6 +93,7 @@ func New(program *check.Program) (*Plan, syntax.Diagnostics) {
 // A planner plans one rule.
 type planner struct {
 	*Rule
+	asWritten bool
 	typeLasts []int64
 	found     *syntax.Diagnostics
 

@@ -108,7 +108,7 @@ func (s *searcher) level(leaf, arriving *Leaf) *Level {
 	}
 	s.planWalk(level, leaf)
 	level.Checks = s.place(leaf)
-	level.Decisive = s.decisive(leaf, level)
+	level.Decisive = !s.asWritten && s.decisive(leaf, level)
 	return level
 }
 

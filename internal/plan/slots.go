@@ -122,7 +122,7 @@ func (r *Rule) outputNodes() []*expr.Node {
 
 // nodes returns all of the rule's expressions, some of which may be nil.
 func (r *Rule) nodes() []*expr.Node {
-	nodes := r.outputNodes()
+	nodes := append(r.outputNodes(), r.notes...)
 	for _, o := range r.Head.Operands() {
 		nodes = append(nodes, operandNodes(o)...)
 	}

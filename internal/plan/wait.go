@@ -20,7 +20,7 @@ func (p *planner) planWait(phases map[int]Phase) {
 	if p.Wait != nil {
 		p.Waits, p.delay = true, p.Wait.Length
 	}
-	later := p.outputNodes()
+	later := append(p.outputNodes(), p.notes...)
 	needed := p.headNeededLater()
 	needed.add(p.Tiebreak...)
 	for _, step := range p.Steps {

@@ -43,7 +43,7 @@ func (p *planner) planKnowledge() {
 	byPath, bound := map[string]*expr.Node{}, slots{}
 	for _, clause := range p.Clauses {
 		know, ok := clause.(*check.Know)
-		if !ok {
+		if !ok || p.asWritten {
 			continue
 		}
 		params := make([]*expr.Node, len(know.Params))

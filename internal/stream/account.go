@@ -61,23 +61,24 @@ func (f *feed) countTimeless(b *format.Batch) {
 
 func (f *feed) rejectAll(rejects []format.Reject) error {
 	for _, r := range rejects {
-		if err := f.reject(r, false); err != nil {
+		if err := f.reject(r, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reject returns an error if the job stops at this record.
-func (f *feed) reject(r format.Reject, late bool) error {
+// reject takes the events of a record that is late, or else nil. It returns an
+// error if the job stops at this record.
+func (f *feed) reject(r format.Reject, late []event.Event) error {
 	p := f.pass
 	p.counts.Read++
-	if late {
+	if late != nil {
 		p.counts.Late++
 	} else {
 		p.counts.Rejected++
 	}
-	p.sink.Reject(Reject{Reject: r, Input: f.input, Header: f.source.Header(), Late: late})
+	p.sink.Reject(Reject{Reject: r, Input: f.input, Header: f.source.Header(), Late: late != nil, Events: late})
 	if p.Strict {
 		return ErrStrict
 	}

@@ -40,6 +40,7 @@ type feed struct {
 	source  *format.Source
 	current *chunk
 	stop    error
+	places  event.Arena // of the current chunk
 }
 
 // start begins to read, as one of so many inputs that are open at once.
@@ -153,7 +154,10 @@ func (f *feed) next() (*format.Batch, error) {
 	if err != nil {
 		return nil, f.end(err)
 	}
-	Mark(&c.Batch)
+	if Mark(&c.Batch); f.pass.Places {
+		f.places.Reset()
+		Locate(&c.Batch, &f.places, "file", event.OfString(f.input.Name))
+	}
 	f.countTimeless(&c.Batch)
 	return &c.Batch, nil
 }
@@ -175,6 +179,19 @@ func (f *feed) end(err error) error {
 		return ErrStrict
 	}
 	return io.EOF
+}
+
+// Locate gives each event of a type one more field, after those of its schema: a
+// record of where its batch is from, under a name, and of its line.
+func Locate(b *format.Batch, arena *event.Arena, name string, from event.Value) {
+	for _, m := range b.Messages {
+		place := append(arena.Values(4)[:0], event.OfString(name), from, event.OfString("line"), event.OfInt(int64(m.Line)))
+		for i := m.First; i < m.End; i++ {
+			if e := &b.Events[i]; e.Type != event.NoType {
+				e.Fields = append(append(arena.Values(len(e.Fields) + 1)[:0], e.Fields...), event.OfRecord(place))
+			}
+		}
+	}
 }
 
 // Mark sets each event's End.Seq to its place in its message. Where the types of

@@ -143,7 +143,7 @@ func (r *reordered) add(b *format.Batch) error {
 	rejects := b.Rejects
 	for _, m := range b.Messages {
 		for ; len(rejects) > 0 && rejects[0].Line < m.Line; rejects = rejects[1:] {
-			if err := r.feed.reject(rejects[0], false); err != nil {
+			if err := r.feed.reject(rejects[0], nil); err != nil {
 				return err
 			}
 		}
@@ -161,7 +161,7 @@ func (r *reordered) addMessage(m format.Message, events []event.Event) error {
 		rest = rest[len(message):]
 		// Only the first can be late. One of no type could only have moved time on.
 		if !r.buffer.Add(message) && message[0].Type != event.NoType {
-			return r.feed.reject(r.late(m, message[0].End.Time), true)
+			return r.feed.reject(r.late(m, message[0].End.Time), events)
 		}
 	}
 	if r.buffer.Frontier() > before {

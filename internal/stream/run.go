@@ -52,6 +52,7 @@ type Reject struct {
 	Input  *Input
 	Header []byte // of a CSV input
 	Late   bool
+	Events []event.Event // of a late record
 }
 
 // Counts tells what became of the records so far.
@@ -70,7 +71,9 @@ type Job struct {
 	Until        int64 // as for Engine.Close
 	Strict       bool  // stop at the first reject or failure
 	Workers      int   // how many chunks are decoded at once
-	SortMemory   int   // in bytes; 0 for the default
+	// Places has each event carry its file and line, as by Locate.
+	Places     bool
+	SortMemory int // in bytes; 0 for the default
 }
 
 // Live reports whether any input is. Then detections are final as soon as they are made.

@@ -119,4 +119,5 @@ type Host struct {
 	Counters *Counters
 	// Propose runs the clauses on the match in Frame, and copies what it keeps.
 	Propose func(*Match)
+	Tracer  Tracer // or nil
 }

@@ -74,7 +74,9 @@ func (p *Pipeline) decide(f *expr.Frame) (stop bool) {
 			d.updates, d.terms = out.updates, own(out.updates.values, f)
 		}
 	}
-	out.decided = append(out.decided, d)
+	if out.decided = append(out.decided, d); p.Tracer != nil {
+		p.Tracer.Decided(&out.decided[len(out.decided)-1], f)
+	}
 	return false
 }
 
@@ -114,11 +116,24 @@ func (p *Pipeline) flush() []Detection {
 		}
 	}
 	if s := out.suppressor; s != nil {
-		all = slices.DeleteFunc(all, func(d Detection) bool { return !s.letThrough(d.per, d.End.Time) })
+		kept := all[:0]
+		for i := range all {
+			if d := &all[i]; s.letThrough(d.per, d.End.Time) {
+				kept = append(kept, *d)
+			} else if p.Tracer != nil {
+				p.Tracer.Suppressed(d, s.keys.Find(d.per).Value.until)
+			}
+		}
+		all = kept
 	}
 	for i := 1; i < len(all); i++ {
 		if all[i].Rank == all[i-1].Rank {
 			all[i].Ord = all[i-1].Ord + 1
+		}
+	}
+	if p.Tracer != nil {
+		for i := range all {
+			p.Tracer.Detected(&all[i])
 		}
 	}
 	p.Counters.Detections += int64(len(all))

@@ -34,6 +34,8 @@ type Pipeline struct {
 	owner   owner
 	waiting *waiting // nil if the rule never waits
 	output  output
+	// accounted is whether a traced step has passed its match on, or told why not.
+	accounted bool
 }
 
 // A proceed runs a step, and the steps after it once for each way in which it
@@ -46,6 +48,8 @@ type Shared struct {
 	Scratch *event.Arena
 	Tables  *Tables
 	Graph   graph.Source
+	// Trace, if not nil, makes each rule's tracer.
+	Trace func(*plan.Rule, *Pipeline) Tracer
 }
 
 // New returns the pipeline of a rule. Its Host is for the rule's head.
@@ -67,10 +71,14 @@ func New(rule *plan.Rule, shared Shared) *Pipeline {
 			p.sources = append(p.sources, sources[step])
 		}
 	}
+	compile := p.compile
+	if shared.Trace != nil {
+		p.Tracer, compile = shared.Trace(rule, p), p.traced
+	}
 	chain := func(from, to plan.Phase, last proceed) proceed {
 		for i := len(rule.Steps) - 1; i >= 0; i-- {
 			if step := rule.Steps[i]; from <= step.Phase && step.Phase <= to {
-				last = p.compile(step, sources[step], last)
+				last = compile(step, sources[step], last)
 			}
 		}
 		return last
@@ -97,18 +105,23 @@ func ShapeOf(rule *plan.Rule, t *check.Type) state.Shape {
 }
 
 func (p *Pipeline) propose(m *Match) {
+	if p.match = m; p.Tracer != nil {
+		p.Tracer.Proposed(p.Frame)
+	}
 	// The other heads enforce `within` as they search.
 	if p.owner.window != nil && event.Shift(m.Start.Time, p.rule.Within) < m.End.Time {
+		p.stop(Stop{Cause: TooLong}, p.Frame)
 		return
 	}
-	p.match = m
 	p.chosen(p.Frame)
 }
 
 // Passes reports whether the match in Frame passes the clauses that count in a
 // consumption policy's choice.
 func (p *Pipeline) Passes(m *Match) bool {
-	p.match = m
+	if p.match = m; p.Tracer != nil {
+		p.Tracer.Considered(p.Frame)
+	}
 	return p.choice(p.Frame)
 }
 

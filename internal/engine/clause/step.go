@@ -106,13 +106,14 @@ func (p *Pipeline) overSpan(s *source, look func(*expr.Frame, stretch) bool, nex
 		in, ok := s.stretch(f)
 		switch {
 		case !ok:
+			p.stop(Stop{Cause: TooEarly, Step: s.Step}, f)
 			return false
 		case s.Phase == plan.Deferred && p.Time.Now.Before(in.to):
-			p.waiting.retry = min(p.waiting.retry, in.to.Time)
+			p.waiting.retry, p.accounted = min(p.waiting.retry, in.to.Time), true
 			return false
 		case p.Time.Undecided(in.to.Time):
 			if !without || look(f, in) {
-				p.Counters.Undecided++
+				p.undecided(in.to.Time, f)
 			}
 			return false
 		case !look(f, in):

@@ -69,7 +69,12 @@ func (w *waiting) admit(f *expr.Frame) (stop bool) {
 	}
 	for _, s := range w.watches {
 		in, ok := s.stretch(f)
-		if !ok || s.events != nil && s.newest(f, in) != 0 {
+		if !ok {
+			w.stop(Stop{Cause: TooEarly, Step: s.Step}, f)
+			return false
+		}
+		if s.events != nil && s.newest(f, in) != 0 {
+			w.stop(Stop{Step: s.Step}, f)
 			return false
 		}
 		due = event.Later(due, in.to)
@@ -77,6 +82,7 @@ func (w *waiting) admit(f *expr.Frame) (stop bool) {
 	for _, s := range w.known {
 		in, ok := s.stretch(f)
 		if !ok {
+			w.stop(Stop{Cause: TooEarly, Step: s.Step}, f)
 			return false
 		}
 		due = event.Later(due, in.to)
@@ -85,7 +91,7 @@ func (w *waiting) admit(f *expr.Frame) (stop bool) {
 	case !due.Before(w.Time.Now):
 		w.hold(f, due.Time, false)
 	case w.Time.Undecided(due.Time):
-		w.Counters.Undecided++
+		w.undecided(due.Time, f)
 	default:
 		if retry := w.resume(f, false); retry != event.Forever {
 			w.hold(f, retry, true)
@@ -145,6 +151,7 @@ func (w *waiting) contradict(s *source, e *event.Event) {
 		next := w.matches.Next(s.watch, r)
 		w.thaw(r)
 		if in, _ := s.stretch(w.frame); in.has(e.End) && s.cond(w.frame) {
+			w.stop(Stop{Step: s.Step}, w.frame)
 			w.matches.Remove(r)
 		}
 		r = next
@@ -154,10 +161,10 @@ func (w *waiting) contradict(s *source, e *event.Event) {
 func (w *waiting) wake(now int64) {
 	for r := w.due(now); r != 0; r = w.due(now) {
 		retry := event.Forever
-		if w.Time.Undecided(w.matches.Header(r).due) {
-			w.Counters.Undecided++
+		w.thaw(r)
+		if due := w.matches.Header(r).due; w.Time.Undecided(due) {
+			w.undecided(due, w.frame)
 		} else {
-			w.thaw(r)
 			retry = w.resume(w.frame, w.matches.Header(r).again)
 		}
 		if retry == event.Forever {

@@ -28,6 +28,8 @@ func (h *head) decide(s *search, passed int64, ended bool) {
 			h.propose(a)
 			s.used = a.end
 			h.skipMatch(s, a)
+		} else if h.tracer != nil && a.leader == nil {
+			h.traceEnd(a, false)
 		}
 		h.retire(s, a)
 	}

@@ -84,9 +84,9 @@ func New(rule *check.Rule, a *automaton.Automaton, tracksOwn bool, host *clause.
 		h.skipName = h.nameOf(h.match.SkipSlot)
 	}
 	keyless := h.findSources()
-	if !keyless {
+	if h.tracer = host.Tracer; !keyless && h.tracer == nil {
 		h.shapes = newShapes(a)
-	} else if h.match != nil {
+	} else if keyless && h.match != nil {
 		h.backlog = newBacklog(a)
 	}
 	h.keepsKeys = prev >= 0 || h.machine != nil && (keyless || remembersEntry(a))
@@ -142,7 +142,9 @@ func (h *head) readFirst(e *event.Event) {
 	}
 	en := h.addKey(e.Position)
 	if h.machine != nil {
-		h.enter(&en.Value, 0)
+		if h.enter(&en.Value, 0); h.tracer != nil {
+			h.tracer.Entered(nil, h.frame)
+		}
 	}
 	if !h.backlog.empty() {
 		h.replayBacklog(&en.Value)

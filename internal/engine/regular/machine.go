@@ -6,6 +6,7 @@ import (
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/engine/clause"
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
 	"github.com/weir-cep/weir/internal/plan/automaton"
 )
 
@@ -50,8 +51,13 @@ func (h *head) timeOut(s *search, passed int64) {
 		h.sweep(s)
 	}
 	if h.ended && s.timeout != event.Forever && h.host.Time.Undecided(s.timeout) {
+		if h.host.Counters.Undecided++; h.tracer != nil {
+			h.tracer.Stopped(clause.Stop{Cause: clause.Unfinished, Due: s.timeout}, h.frame)
+		}
 		s.timeout = event.Forever
-		h.host.Counters.Undecided++
+	}
+	if h.ended && h.tracer != nil && s.front != nil {
+		h.traceEnd(s.front, false)
 	}
 }
 
@@ -61,5 +67,24 @@ func (h *head) respond(s *search, handler *check.Handler, match clause.Match) {
 		h.proposal = match
 		h.host.Propose(&h.proposal)
 	}
+	if h.tracer != nil {
+		h.tracer.Entered(handler, h.frame)
+	}
 	h.enter(s, handler.Goto)
+}
+
+// Pending implements clause.Awaiter.
+func (h *head) Pending(rule *plan.Rule, to *clause.Agenda) {
+	if h.machine == nil {
+		return
+	}
+	for en := range h.keys.All() {
+		if s := &en.Value; s.timeout != event.Forever && to.Count(s.timeout) {
+			after := h.Entries[s.state].After
+			to.Add(clause.Pending{
+				Rule: rule, Since: s.timeout - after.After, Due: s.timeout,
+				Key: event.CloneAll(en.AppendKey(nil)), State: h.machine.States[s.state], After: after,
+			})
+		}
+	}
 }

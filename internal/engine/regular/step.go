@@ -1,6 +1,7 @@
 package regular
 
 import (
+	"github.com/weir-cep/weir/internal/engine/clause"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/plan/automaton"
@@ -15,6 +16,7 @@ type matcher struct {
 	within int64
 	tests  []test // by step
 	moves  []move
+	tracer clause.Tracer // or nil
 
 	// The event at hand, the key's one before it, and its number in the key.
 	event  *event.Event
@@ -139,6 +141,9 @@ func (m *matcher) mayLeave(state int32) bool {
 // goes on in only one way is by then the sole owner of its captures.
 func (m *matcher) step(a *attempt, within int64, maxThreads int) outcome {
 	out := m.findMoves(a.threads, within, maxThreads)
+	if m.tracer != nil && len(m.moves) == 0 {
+		m.traceEnd(a, true)
+	}
 	m.dropThreads(a)
 	if out.accept != automaton.NoMatch {
 		m.dropBest(a)

@@ -8,6 +8,7 @@ import (
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
 )
 
 // runs is the windows that begin at a key's event: `session` and `while`.
@@ -126,6 +127,18 @@ func (r *runs) sustain(entry *state.Entry[run], due int64) {
 	}
 	entry.Value.fired = true
 	entry.Value.state.Reset()
+}
+
+// Pending implements clause.Awaiter, for `while ... for`.
+func (r *runs) Pending(rule *plan.Rule, to *clause.Agenda) {
+	if r.over.Kind != check.WhileFor {
+		return
+	}
+	for entry := range r.runs.All() {
+		if run := &entry.Value; !run.fired && to.Count(r.due(run)) {
+			to.Add(clause.Pending{Rule: rule, Since: run.first.End.Time, Due: r.due(run), Key: event.CloneAll(entry.AppendKey(nil))})
+		}
+	}
 }
 
 func (r *runs) Expire(int64) int64 { return event.Forever }

@@ -17,6 +17,9 @@ type Call struct {
 	Type event.Type
 	// Constant is the n of `top`, or the fraction of `percentile`.
 	Constant event.Value
+	// Note marks a call that only explanations read. Notes come last, and a state
+	// that was saved without them is imported with theirs empty.
+	Note bool
 }
 
 // An Error says why a call is wrong, in the rule author's words.

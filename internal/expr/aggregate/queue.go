@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
@@ -167,6 +168,10 @@ func (q *Queue) Export(yield func(at event.Position, saved event.Value)) {
 // Import adds an exported event at the back.
 func (q *Queue) Import(at event.Position, saved event.Value) error {
 	row, ok := itemsOf(saved, len(q.set.args))
+	if !ok {
+		row, ok = itemsOf(saved, q.set.plainArgs)
+		row = slices.Concat(row, make([]event.Value, len(q.set.args)-q.set.plainArgs))
+	}
 	if !ok {
 		return errMisfit
 	}

@@ -16,6 +16,8 @@ type Set struct {
 	args []argument
 	// columns has the arguments that a Queue summarises.
 	columns []column
+	// plainCalls and plainArgs are how many there are without the notes.
+	plainCalls, plainArgs int
 }
 
 type compiled struct {
@@ -50,7 +52,9 @@ func Compile(calls []*Call) *Set {
 			}
 		}
 		c.column = s.summarise(c)
-		s.calls = append(s.calls, c)
+		if s.calls = append(s.calls, c); !call.Note {
+			s.plainCalls, s.plainArgs = len(s.calls), len(s.args)
+		}
 	}
 	return s
 }

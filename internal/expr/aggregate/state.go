@@ -76,9 +76,12 @@ func (s *State) Import(saved event.Value) error {
 	s.Reset()
 	items, ok := itemsOf(saved, len(s.accumulators))
 	if !ok {
+		items, ok = itemsOf(saved, s.set.plainCalls)
+	}
+	if !ok {
 		return errMisfit
 	}
-	for i, a := range s.accumulators {
+	for i, a := range s.accumulators[:len(items)] {
 		if !a.load(items[i]) {
 			return errMisfit
 		}

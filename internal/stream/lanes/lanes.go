@@ -210,6 +210,12 @@ func (r *runner) Held(held []clause.Held) {
 	}
 }
 
+func (r *runner) Pending(to *clause.Agenda) {
+	for _, l := range r.lanes {
+		l.Pending(to)
+	}
+}
+
 func (r *runner) Export(yield func(*plan.Rule, state.Item)) {
 	for _, l := range r.lanes {
 		l.Export(yield)

@@ -1,0 +1,92 @@
+package clause
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/state"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A Pending is a match or a timer that waits for its deadline. It borrows nothing.
+type Pending struct {
+	Rule       *plan.Rule
+	Since, Due int64
+	Key        []event.Value
+	// Events has, by slot, those that a match keeps, with the fields that its rule reads.
+	Events []*event.Event
+	// State is set for a machine's timer, and After with it.
+	State *check.State
+	After *check.Handler
+
+	// order tells apart those of one rule and deadline, whatever lane has them.
+	order []byte
+}
+
+// An Awaiter is a Head that has deadlines of its own to list.
+type Awaiter interface {
+	Pending(rule *plan.Rule, to *Agenda)
+}
+
+// An Agenda gathers the soonest of what is pending, and counts all.
+type Agenda struct {
+	Limit int
+	// Rule, unless empty, is the name of the only rules to be listed.
+	Rule string
+
+	Total int
+	items []Pending
+	full  bool // whether items begins with the soonest Limit so far
+}
+
+// Count counts one that is due at a time, and reports whether to Add it.
+func (a *Agenda) Count(due int64) bool {
+	a.Total++
+	return a.Limit > 0 && (!a.full || due <= a.items[a.Limit-1].Due)
+}
+
+// Add lists one that Count asked for.
+func (a *Agenda) Add(p Pending) {
+	if a.items = append(a.items, p); len(a.items) >= 2*a.Limit {
+		a.items, a.full = a.Items(), true
+	}
+}
+
+// Items returns those listed, soonest first.
+func (a *Agenda) Items() []Pending {
+	slices.SortFunc(a.items, func(p, q Pending) int {
+		if c := cmp.Or(cmp.Compare(p.Due, q.Due), p.Rule.Index-q.Rule.Index, slices.Compare(p.order, q.order)); c != 0 {
+			return c
+		}
+		return slices.CompareFunc(p.Key, q.Key, event.Compare)
+	})
+	return a.items[:min(len(a.items), a.Limit)]
+}
+
+// Pending lists the matches that wait.
+func (p *Pipeline) Pending(to *Agenda) {
+	w := p.waiting
+	if w == nil {
+		return
+	}
+	for r := w.matches.Oldest(); r != 0; r = w.matches.Next(state.Arrival, r) {
+		due := w.matches.Header(r).due
+		if !to.Count(due) {
+			continue
+		}
+		w.thaw(r)
+		item := Pending{Rule: p.rule, Since: w.match.End.Time, Due: due, order: p.appendOrder(nil, w.frame)}
+		for _, slot := range p.rule.Keys {
+			item.Key = append(item.Key, w.frame.Values[slot].Clone())
+		}
+		item.Events = make([]*event.Event, len(p.rule.Slots))
+		for _, s := range w.freezer.slots {
+			if e := w.frame.Events[s.Index]; s.Kind == check.EventSlot && e != nil {
+				item.Events[s.Index] = new(e.Clone())
+			}
+		}
+		to.Add(item)
+	}
+}

@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/expr"
+)
+
+// Options trade speed for a run that can be explained. They change no detection.
+type Options struct {
+	// AsWritten leaves each `where` and `know` to its own step, and has a policy see
+	// every match, so that it is plain which clause removed one.
+	AsWritten bool
+	// Notes has, for a rule, expressions that must still have their values when a
+	// match is decided.
+	Notes map[*check.Rule][]*expr.Node
+}
+
+// Again plans a compiled program anew. prepare gets a copy of the checked program,
+// which it may extend.
+func (p *Plan) Again(prepare func(*check.Program) Options) *Plan {
+	program, _ := check.Check(p.files, p.checking) // as before, without errors
+	again, _ := newPlan(program, prepare(program))
+	return again
+}
+
+// A Way is one way to fill an `on` head.
+type Way struct {
+	Operands []*check.Operand
+	// Precedes reports whether x must end before y starts.
+	Precedes func(x, y *check.Operand) bool
+}
+
+// Ways returns the head's ways, in source order.
+func (j *Join) Ways() []Way {
+	ways := make([]Way, len(j.alternatives))
+	for i, a := range j.alternatives {
+		ways[i] = Way{Operands: a.operands, Precedes: a.precedes}
+	}
+	return ways
+}
+
+// Reads reports whether all the slots that an expression reads are among some.
+func Reads(n *expr.Node, only map[int]bool) bool { return uses(n).within(only) }
