@@ -141,6 +141,9 @@ func (p *planner) planAutomaton(prev int) {
 	// A match can wait for a preferred one whose first event ends earlier but
 	// starts later, and whose `within` therefore runs out later.
 	p.extent = sum(p.Within, min(p.Within, p.longestOperand()))
+	if m, ok := p.Head.(*check.Match); ok && m.Pattern.OpensWithGap() {
+		p.extent = event.Forever // a preferred one that has matched nothing yet never runs out
+	}
 }
 
 // longestOperand returns the longest that one of the head's events can last.
