@@ -3,6 +3,7 @@ package reference_test
 import (
 	"encoding/csv"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,25 +13,25 @@ import (
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
 	"github.com/weir-cep/weir/internal/reference"
 	"github.com/weir-cep/weir/internal/syntax"
 	"github.com/weir-cep/weir/internal/testenv"
 )
 
-func TestTwinPassesConformance(t *testing.T) {
+func TestTwinPassesConformanceAndEngineAgrees(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(testenv.Root(t), "conformance", "*.weir"))
 	if len(paths) == 0 {
 		t.Fatal("no conformance cases")
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			file, diagnostics := syntax.Parse(&syntax.Source{Name: path, Text: read(t, path)})
-			program, more := check.Check([]*syntax.File{file}, check.Options{})
-			if program == nil {
-				t.Fatal(diagnostics, more)
+			p, diagnostics := plan.Compile([]*syntax.Source{{Name: path, Text: read(t, path)}}, check.Options{})
+			if diagnostics.HasErrors() {
+				t.Fatal(diagnostics)
 			}
-			for _, test := range program.Tests {
-				t.Run(test.Name, func(t *testing.T) { runTest(t, program, test) })
+			for _, test := range p.Program.Tests {
+				t.Run(test.Name, func(t *testing.T) { runTest(t, p, test) })
 			}
 		})
 	}
@@ -44,12 +45,18 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func runTest(t *testing.T, program *check.Program, test *check.Test) {
-	got, err := reference.Run(program, reference.Input{
-		Events: test.Events, Tables: tables(t, program), Graphs: test.Graphs, Until: new(event.Forever),
-	})
+// runTest also disturbs the engine, since a plain run of so few events never frees state.
+func runTest(t *testing.T, p *plan.Plan, test *check.Test) {
+	program := p.Program
+	in := reference.Input{Events: test.Events, Tables: tables(t, program), Graphs: test.Graphs, Until: new(event.Forever)}
+	got, err := reference.Run(program, in)
 	if err != nil {
 		t.Fatal(err)
+	}
+	for seed := range uint64(20) {
+		if difference := compare(p, in, got, rand.New(rand.NewPCG(seed, 1))); difference != "" {
+			t.Fatal(difference)
+		}
 	}
 	got = slices.DeleteFunc(got, func(e event.Event) bool {
 		return len(test.Of) > 0 && !slices.Contains(test.Of, program.Types[e.Type])

@@ -49,7 +49,7 @@ func (d *driver) start() {
 
 func (d *driver) graph() *graph.Graph {
 	b, f := graph.NewBuilder(), expr.NewFrame(1, &event.Arena{}, &expr.Warnings{})
-	for _, g := range d.plan.Program.Graphs {
+	for _, g := range slices.Concat(d.plan.Program.Graphs, d.in.Graphs) {
 		if g.Table == nil {
 			b.Add(g.Triples, nil)
 			continue

@@ -109,15 +109,21 @@ func try(c random.Case, seed uint64) (result trial) {
 	}
 	result.detections = len(want)
 	for _, disturb := range []*rand.Rand{nil, rand.New(rand.NewPCG(seed, 1))} {
-		d := &driver{plan: p, in: in, disturb: disturb}
-		got := d.run()
-		if !slices.EqualFunc(got, want, sameDetection) {
-			result.difference = fmt.Sprintf("the twin detects\n%sthe engine, after%s,\n%s", show(p.Program, want), d.log, show(p.Program, got))
+		if result.difference = compare(p, in, want, disturb); result.difference != "" {
 			return result
 		}
 	}
 	result.difference = leak(p, in)
 	return result
+}
+
+// compare runs the engine, and says how it differs from the twin.
+func compare(p *plan.Plan, in reference.Input, want []event.Event, disturb *rand.Rand) string {
+	d := &driver{plan: p, in: in, disturb: disturb}
+	if got := d.run(); !slices.EqualFunc(got, want, sameDetection) {
+		return fmt.Sprintf("the twin detects\n%sthe engine, after%s,\n%s", show(p.Program, want), d.log, show(p.Program, got))
+	}
+	return ""
 }
 
 // leak names a rule that keeps something long after the input, although its
@@ -149,11 +155,11 @@ func input(c random.Case, program *check.Program) reference.Input {
 // does detect nothing.
 func refused(c random.Case, source *syntax.Source, diagnostics syntax.Diagnostics) trial {
 	d := diagnostics[slices.IndexFunc(diagnostics, func(d *syntax.Diagnostic) bool { return d.Severity == syntax.Error })]
-	if d.Code != "contradictory-bounds" {
+	file, _ := syntax.Parse(source)
+	program, found := check.Check([]*syntax.File{file}, check.Options{})
+	if d.Code != "contradictory-bounds" || found.HasErrors() {
 		return trial{skipped: d.Code}
 	}
-	file, _ := syntax.Parse(source)
-	program, _ := check.Check([]*syntax.File{file}, check.Options{})
 	blamed := program.Rules[slices.IndexFunc(program.Rules, func(r *check.Rule) bool {
 		on, ok := r.Head.(*check.On)
 		return ok && on.Span == d.Span
