@@ -13,9 +13,9 @@ func Condition(n *Node) Cond {
 	}
 	switch n.Op {
 	case And:
-		return chain(n.Conjuncts(), func(a, b Cond) Cond { return func(f *Frame) bool { return a(f) && b(f) } })
+		return chain(fuseRuns(n.Conjuncts(), false), func(a, b Cond) Cond { return func(f *Frame) bool { return a(f) && b(f) } })
 	case Or:
-		return chain(n.Args, func(a, b Cond) Cond { return func(f *Frame) bool { return a(f) || b(f) } })
+		return chain(fuseRuns(alternatives(n), true), func(a, b Cond) Cond { return func(f *Frame) bool { return a(f) || b(f) } })
 	case Not:
 		cond := Condition(n.Args[0])
 		return func(f *Frame) bool { return !cond(f) }
@@ -38,12 +38,23 @@ func Condition(n *Node) Cond {
 }
 
 // chain joins conditions from the right, so the first is the cheapest to reach.
-func chain(nodes []*Node, join func(a, b Cond) Cond) Cond {
-	cond := Condition(nodes[len(nodes)-1])
-	for _, n := range slices.Backward(nodes[:len(nodes)-1]) {
-		cond = join(Condition(n), cond)
+func chain(conds []Cond, join func(a, b Cond) Cond) Cond {
+	joined := conds[len(conds)-1]
+	for _, cond := range slices.Backward(conds[:len(conds)-1]) {
+		joined = join(cond, joined)
 	}
-	return cond
+	return joined
+}
+
+// alternatives returns the conditions of which one must hold for n to hold.
+func alternatives(n *Node) (all []*Node) {
+	if n.Op != Or {
+		return []*Node{n}
+	}
+	for _, arg := range n.Args {
+		all = append(all, alternatives(arg)...)
+	}
+	return all
 }
 
 func compileBetween(x, low, high *Node) Cond {

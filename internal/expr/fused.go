@@ -92,7 +92,7 @@ func (o outcomes) betweenFloats(a, b event.Value) bool {
 
 func betweenPlaces(want outcomes, p, q place, k, l event.Kind) Cond {
 	switch {
-	case k == l && isWord(k):
+	case areWords(k, l):
 		return func(f *Frame) bool { return want.betweenWords(p.load(f), q.load(f)) }
 	case k == l && k == event.Float:
 		return func(f *Frame) bool { return want.betweenFloats(p.load(f), q.load(f)) }
@@ -100,6 +100,65 @@ func betweenPlaces(want outcomes, p, q place, k, l event.Kind) Cond {
 		return func(f *Frame) bool { return event.Equal(p.load(f), q.load(f)) }
 	}
 	return func(f *Frame) bool { return want.between(p.load(f), q.load(f)) }
+}
+
+// areWords reports whether values of these kinds compare as their bits do.
+func areWords(k, l event.Kind) bool { return k == l && (isWord(k) || k == event.Bool) }
+
+// A fieldTest compares a word in one event with a word in another.
+type fieldTest struct {
+	want        outcomes
+	left, right int
+}
+
+// fieldTestOf also returns the slots of the two events.
+func fieldTestOf(n *Node) (_ fieldTest, slots [2]int, ok bool) {
+	if int(n.Op) >= len(wanted) || wanted[n.Op] == 0 {
+		return fieldTest{}, slots, false
+	}
+	a, b := n.Args[0], n.Args[1]
+	p, leftIsPlace := placeOf(a)
+	q, rightIsPlace := placeOf(b)
+	ok = leftIsPlace && rightIsPlace && p.index >= 0 && q.index >= 0 && areWords(a.Type.Kind, b.Type.Kind)
+	return fieldTest{wanted[n.Op], p.index, q.index}, [2]int{p.slot, q.slot}, ok
+}
+
+// fuseRuns compiles the operands of an `or`, which a true one decides, or of an
+// `and`, which a false one does. Neighbours that compare the same two events, as
+// in `x != prev(x) or y != prev(y)`, become one loop.
+func fuseRuns(nodes []*Node, decisive bool) (conds []Cond) {
+	for len(nodes) > 0 {
+		var run []fieldTest
+		_, slots, _ := fieldTestOf(nodes[0])
+		for _, n := range nodes {
+			test, same, ok := fieldTestOf(n)
+			if !ok || same != slots {
+				break
+			}
+			run = append(run, test)
+		}
+		if len(run) > 1 {
+			conds, nodes = append(conds, betweenEvents(slots[0], slots[1], run, decisive)), nodes[len(run):]
+		} else {
+			conds, nodes = append(conds, Condition(nodes[0])), nodes[1:]
+		}
+	}
+	return conds
+}
+
+func betweenEvents(left, right int, tests []fieldTest, decisive bool) Cond {
+	return func(f *Frame) bool {
+		a, b := f.Events[left], f.Events[right]
+		if a == nil || b == nil {
+			return false
+		}
+		for _, t := range tests {
+			if t.want.betweenWords(a.Fields[t.left], b.Fields[t.right]) == decisive {
+				return decisive
+			}
+		}
+		return !decisive
+	}
 }
 
 // againstConstant returns nil if it has nothing better than the general way.

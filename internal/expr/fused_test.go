@@ -31,7 +31,7 @@ func TestFusedComparisonsAgreeWithThePlainOne(t *testing.T) {
 	for _, v := range []event.Value{
 		event.OfInt(math.MinInt64), event.OfInt(0), event.OfInt(1), event.OfInt(1<<53 + 1), event.OfInt(math.MaxInt64),
 		event.OfFloat(-0.5), event.OfFloat(0), event.OfFloat(1), event.OfFloat(1 << 53),
-		event.OfTime(0), event.OfTime(1), event.OfString(""), event.OfString("a"), event.OfIRI("a"), event.OfString("b"),
+		event.OfBool(false), event.OfBool(true), event.OfTime(0), event.OfTime(1), event.OfString(""), event.OfString("a"), event.OfIRI("a"), event.OfString("b"),
 	} {
 		values = append(values, typed{v, v.Kind()})
 	}
@@ -48,6 +48,33 @@ func TestFusedComparisonsAgreeWithThePlainOne(t *testing.T) {
 							t.Errorf("%s %s %s is %t in forms %d and %d", a.v, symbols[op], b.v, got, i, j)
 						}
 					}
+				}
+			}
+		}
+	}
+}
+
+func TestAFusedRunAgreesWithItsParts(t *testing.T) {
+	values := []event.Value{{}, event.OfInt(0), event.OfInt(1)}
+	events := []*event.Event{nil}
+	for _, x := range values {
+		for _, y := range values {
+			events = append(events, &event.Event{Fields: []event.Value{x, y}})
+		}
+	}
+	compare := func(op Op, left, index int) *Node {
+		t := event.Type{Kind: event.Int}
+		return &Node{Op: op, Args: []*Node{{Op: Field, Slot: left, Index: index, Type: t}, {Op: Field, Slot: 1 - left, Index: index, Type: t}}}
+	}
+	for _, op := range []Op{Eq, Ne, Lt, Ge} {
+		parts := []*Node{compare(op, 0, 0), compare(op, 0, 1), compare(Le, 1, 0)}
+		for _, a := range events {
+			for _, b := range events {
+				f := &Frame{Events: []*event.Event{a, b}}
+				x, y, z := Condition(parts[0])(f), Condition(parts[1])(f), Condition(parts[2])(f)
+				all, some := Condition(&Node{Op: And, Args: parts})(f), Condition(&Node{Op: Or, Args: parts})(f)
+				if all != (x && y && z) || some != (x || y || z) {
+					t.Errorf("%s on %v and %v: the parts are %t %t %t, `and` is %t, `or` is %t", symbols[op], a, b, x, y, z, all, some)
 				}
 			}
 		}

@@ -106,6 +106,12 @@ func (a *extreme) add(x, _ event.Value) {
 	}
 }
 
+func (a *extreme) addWord(x event.Value) {
+	if n, best := x.Int(), a.value.Int(); a.sign > 0 && n > best || a.sign < 0 && n < best || a.value.IsNull() {
+		a.value = x
+	}
+}
+
 func (a *extreme) merge(later accumulator) { withPick(later, a.add) }
 
 // extremes computes `min` or `max` with a monotonic queue: it keeps the values

@@ -26,6 +26,8 @@ type compiled struct {
 	// one, and -1 if it has none.
 	x, y   int
 	column int // or -1
+	// ofWords is set if its one argument is an int, a time or a duration.
+	ofWords bool
 }
 
 type argument struct {
@@ -52,6 +54,7 @@ func Compile(calls []*Call) *Set {
 			}
 		}
 		c.column = s.summarise(c)
+		c.ofWords = len(call.Args) == 1 && (call.Args[0].Type.Kind == event.Int || inNanoseconds(call.Args[0].Type.Kind))
 		if s.calls = append(s.calls, c); !call.Note {
 			s.plainCalls, s.plainArgs = len(s.calls), len(s.args)
 		}

@@ -29,9 +29,26 @@ func (s *Set) New() *State {
 func (s *State) Add(f *expr.Frame) {
 	var buffer rowBuffer
 	row := s.set.row(&buffer, f)
+	calls := s.set.calls[:len(s.accumulators)]
 	for i, a := range s.accumulators {
-		if x, y, ok := s.set.calls[i].pick(row); ok {
-			a.add(x, y)
+		c := &calls[i]
+		if !c.ofWords {
+			if x, y, ok := c.pick(row); ok {
+				a.add(x, y)
+			}
+			continue
+		}
+		// The commonest aggregates take less time than a call would.
+		x := row[c.x]
+		if x.IsNull() {
+			continue
+		}
+		if e, ok := a.(*extreme); ok {
+			e.addWord(x)
+		} else if m, ok := a.(*mean); ok {
+			m.addWord(x)
+		} else {
+			a.add(x, x)
 		}
 	}
 }

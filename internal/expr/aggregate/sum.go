@@ -22,14 +22,16 @@ type summing interface{ total() *sum }
 func (a *sum) total() *sum { return a }
 
 func (a *sum) add(x, _ event.Value) {
-	a.n++
 	if x.Kind() != event.Float {
-		a.whole = a.whole.plus(widen(x.Int()))
+		a.addWord(x)
 		return
 	}
+	a.n++
 	a.floats++
 	a.rest = a.rest.plus(termOf(x), one)
 }
+
+func (a *sum) addWord(x event.Value) { a.n, a.whole = a.n+1, a.whole.plus(widen(x.Int())) }
 
 func (a *sum) remove(x, _ event.Value) {
 	a.n--
