@@ -53,6 +53,14 @@ func (t *tally) reset(b *binding) {
 	*t = tally{typed: falses(t.typed, len(b.binders)), had: falses(t.had, b.inputs)}
 }
 
+// raise writes a flag only once: the flags of batches that other cores decode may
+// share its cache line.
+func raise(flag *bool) {
+	if !*flag {
+		*flag = true
+	}
+}
+
 func falses(flags []bool, n int) []bool { return append(flags[:0], make([]bool, n)...) }
 
 // add merges a tally of the same binding into t.

@@ -46,8 +46,6 @@ func (c *converter) usual(v event.Value, to event.Kind) event.Value {
 		if n, ok := numeral.Int(text); ok {
 			return event.OfInt(n)
 		}
-	case to == event.Bool && len(text) == 1 && text[0]|1 == '1':
-		return event.OfBool(text[0] == '1')
 	case to == event.Float && c.heard == nil && (c.takesPoint() || codec.IsLiteral(v) || numeral.Ambiguous(text) == numeral.Unknown):
 		if n := numeral.Plain(text); !n.IsNull() {
 			return event.OfFloat(n.Float())

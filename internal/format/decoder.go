@@ -149,7 +149,7 @@ func (d *Decoder) addEvent(binder *binder) (err error) {
 		}
 	}
 	if err = d.fill(e.Fields, binder); err == nil {
-		b.tally.typed[binder.place] = true
+		raise(&b.tally.typed[binder.place])
 	}
 	return err
 }
@@ -172,10 +172,15 @@ func (d *Decoder) fill(fields []event.Value, binder *binder) (err error) {
 		p := &binder.plain[i]
 		v := slots[p.slot]
 		if v.Kind() != p.kind {
-			v = d.usual(v, p.kind)
+			if text := v.Text(); p.kind == event.Bool && len(text) == 1 && text[0]|1 == '1' {
+				v = event.OfBool(text[0] == '1') // flags come by the dozen, and cost less than a call
+			} else {
+				v = d.usual(v, p.kind)
+			}
 		}
 		if !v.IsNull() {
-			fields[p.field], had[p.id] = v, true
+			fields[p.field] = v
+			raise(&had[p.id])
 		} else if fields[p.field], err = d.load(p.input, binder); err != nil {
 			return err
 		}
@@ -194,7 +199,7 @@ func (d *Decoder) load(in *input, binder *binder) (event.Value, error) {
 	if v.IsNull() {
 		return v, nil
 	}
-	d.batch.tally.had[in.id] = true
+	raise(&d.batch.tally.had[in.id])
 	var err error
 	if in.Number {
 		v, err = d.numberIfAny(v)
@@ -254,7 +259,7 @@ func (d *Decoder) timeBy(f *formula, binder *binder) (_ int64, err error) {
 		return 0, f.missing
 	}
 	if f.isPath {
-		d.batch.tally.had[f.inputs[0].id] = true
+		raise(&d.batch.tally.had[f.inputs[0].id])
 	}
 	return d.timeOf(v, binder.style)
 }

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"encoding/csv"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -53,4 +54,30 @@ func FuzzAgainstEncodingCSV(f *testing.F) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
+}
+
+func TestARowReadsTheSameAfterOneOfItsLength(t *testing.T) {
+	c := &Codec{Separator: ',', Columns: []string{"a", "b", "c", "d", "e"}}
+	for _, column := range c.Columns {
+		selection := codec.NewSelection()
+		selection.Add(column)
+		read := func(s codec.Scanner, row []byte) string {
+			m := codec.Message{Slots: make([]event.Value, 1), Arena: new(event.Arena)}
+			err := s.Scan(row, &m)
+			return fmt.Sprint(m.Slots[0], err)
+		}
+		const first = "0001,02,00003,4,000000005"
+		for i := range len(first) {
+			for j := range len(first) {
+				for _, edit := range []string{",7", ",,", " ,"} {
+					row, used := []byte(first), c.NewScanner(selection)
+					read(used, row)
+					row[i], row[j] = edit[0], edit[1]
+					if got, want := read(used, row), read(c.NewScanner(selection), row); got != want {
+						t.Fatalf("%s of %s is %s, want %s", column, row, got, want)
+					}
+				}
+			}
+		}
+	}
 }

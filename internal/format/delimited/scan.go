@@ -11,6 +11,8 @@ import (
 	"github.com/weir-cep/weir/internal/format/fault"
 )
 
+const eachByte = 0x0101010101010101
+
 // A pick copies a column to a slot.
 type pick struct{ column, slot int }
 
@@ -20,6 +22,12 @@ type scanner struct {
 	whole  *codec.Node
 	cells  [][]byte
 	starts []int // with room for the seven more that one word may hold
+
+	// The row that gave starts had this length, and this pattern of separators in
+	// its first words, and so many unseen after them. The length is 0 if the pattern
+	// does not tell all starts.
+	length, unseen int
+	pattern        []uint64
 }
 
 // NewScanner implements codec.Codec.
@@ -63,40 +71,70 @@ func (s *scanner) Scan(row []byte, m *codec.Message) error {
 		return codec.ErrBlank
 	}
 	// A row that begins with an empty cell may be all empty.
-	if s.whole != nil || s.Separator == ' ' || row[0] == s.Separator || isSpace(row[0]) ||
-		bytes.IndexByte(row, '"') >= 0 || bytes.Count(row, []byte{s.Separator}) != len(s.Columns)-1 {
+	if s.whole != nil || s.Separator == ' ' || row[0] == s.Separator || isSpace(row[0]) || bytes.IndexByte(row, '"') >= 0 {
 		return s.scanCells(row, m)
 	}
-	// The cells after the last one that is read have been counted, and that is all.
-	starts := s.findStarts(row)
+	if !s.sameStarts(row) {
+		if bytes.Count(row, []byte{s.Separator}) != len(s.Columns)-1 {
+			return s.scanCells(row, m)
+		}
+		// The cells after the last one that is read have been counted, and that is all.
+		s.findStarts(row)
+	}
+	starts, slots := s.starts, m.Slots
 	for _, p := range s.picks {
-		if cell := trim(row[starts[p.column] : starts[p.column+1]-1]); len(cell) > 0 {
-			m.Slots[p.slot] = event.OfBytes(cell)
+		cell := row[starts[p.column] : starts[p.column+1]-1]
+		if n := len(cell); n == 0 || cell[0] <= ' ' || cell[n-1] <= ' ' {
+			slots[p.slot] = valueOf(trim(cell))
+		} else {
+			slots[p.slot] = event.OfBytes(cell)
 		}
 	}
 	return nil
 }
 
-// findStarts returns where the cells begin, up to the one after the last that is
+// separatorsIn sets the high bit of each byte of w that equals those of separators.
+func separatorsIn(w, separators uint64) uint64 {
+	const lows = 0x7f7f7f7f7f7f7f7f
+	w ^= separators
+	return ^((w&lows + lows) | w | lows)
+}
+
+// sameStarts reports whether the row has its separators where the one that gave
+// starts had, as the rows of an instrument that pads its values do.
+func (s *scanner) sameStarts(row []byte) bool {
+	if len(row) != s.length {
+		return false
+	}
+	separators := eachByte * uint64(s.Separator)
+	for _, want := range s.pattern {
+		if separatorsIn(binary.LittleEndian.Uint64(row), separators) != want {
+			return false
+		}
+		row = row[8:]
+	}
+	return bytes.Count(row, []byte{s.Separator}) == s.unseen
+}
+
+// findStarts notes where the cells begin, up to the one after the last that is
 // read. It looks for separators in eight bytes at a time.
-func (s *scanner) findStarts(row []byte) []int {
-	const ones, lows = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	starts, found, i := s.starts, 1, 0
-	needed, separators := len(starts)-8, ones*uint64(s.Separator)
+func (s *scanner) findStarts(row []byte) {
+	starts, pattern, found, i := s.starts, s.pattern[:0], 1, 0
+	needed, separators := len(starts)-8, eachByte*uint64(s.Separator)
 	for ; found < needed && i+8 <= len(row); i += 8 {
-		w := binary.LittleEndian.Uint64(row[i:]) ^ separators
-		for zeros := ^((w&lows + lows) | w | lows); zeros != 0; zeros &= zeros - 1 {
-			starts[found] = i + bits.TrailingZeros64(zeros)>>3 + 1
+		marks := separatorsIn(binary.LittleEndian.Uint64(row[i:]), separators)
+		for pattern = append(pattern, marks); marks != 0; marks &= marks - 1 {
+			starts[found] = i + bits.TrailingZeros64(marks)>>3 + 1
 			found++
 		}
 	}
+	s.pattern, s.length, s.unseen = pattern, len(row), len(s.Columns)-found
 	for ; found < needed; i++ {
-		if i == len(row) || row[i] == s.Separator {
+		if s.length = 0; i == len(row) || row[i] == s.Separator {
 			starts[found] = i + 1
 			found++
 		}
 	}
-	return starts
 }
 
 // scanCells reads any row, by splitting all of it.

@@ -41,8 +41,9 @@ type scanner struct {
 	layouts map[protoreflect.FullName]*layout
 	arena   *event.Arena
 	// pending has the elements of repeated fields, which may come interleaved.
-	pending []element
-	stack   codec.Stack
+	pending  []element
+	stack    codec.Stack
+	template template
 }
 
 type element struct {
@@ -138,8 +139,12 @@ func (s *scanner) Scan(data []byte, m *codec.Message) error {
 		s.root.Fill(v, m.Slots)
 		return err
 	}
-	if err := s.fields(s.top, data, s.values, 1); err != nil {
+	if s.template.fits(data) {
+		s.template.read(data, s.values)
+	} else if err := s.fields(s.top, data, s.values, 1); err != nil {
 		return err
+	} else {
+		s.template.learn(s.top, data)
 	}
 	for i, node := range s.nodes {
 		if len(node.Children) == 0 {
@@ -180,13 +185,10 @@ func (s *scanner) fields(l *layout, data []byte, values []event.Value, depth int
 				return errMalformed
 			}
 		}
-		var f *field
-		if number := tag >> 3; number-1 < uint64(len(l.low)-1) {
-			f = l.low[number]
-		} else if f = l.high[number]; number == 0 {
-			return errMalformed
-		}
+		f := l.numbered(tag >> 3)
 		switch {
+		case tag>>3 == 0:
+			return errMalformed
 		case f == nil:
 			continue
 		case f.repeated:
@@ -202,6 +204,14 @@ func (s *scanner) fields(l *layout, data []byte, values []event.Value, depth int
 		s.gather(l, values, mark)
 	}
 	return nil
+}
+
+// numbered returns the field that has a number, if it is read.
+func (l *layout) numbered(number uint64) *field {
+	if number < uint64(len(l.low)) {
+		return l.low[number]
+	}
+	return l.high[number]
 }
 
 // passOver skips the fields from i on that are not read and take two or three

@@ -1,0 +1,139 @@
+package protobuf
+
+// Machines tend to send messages that differ only in their values' bits: the same
+// fields, in the same order, with the same widths. A template has all the other
+// bits of one such message. Comparing those, eight bytes at a time, proves that the
+// next is well formed and has its values in the same places, so the fields that are
+// not read cost almost nothing.
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/weir-cep/weir/internal/event"
+)
+
+const (
+	maxTemplate = 4096 // bytes
+	// relearnAfter is how many misfits a template outlasts, so that a stream
+	// without a steady shape pays little for looking for one.
+	relearnAfter = 64
+)
+
+type template struct {
+	length int // of the messages that fit, or 0 if none does
+	words  []maskedWord
+	reads  []placedField
+	// absent has the fields that are read, and that these messages leave out.
+	absent  []*field
+	misfits int
+	mask    []byte
+}
+
+// A maskedWord is what the eight bytes at a place have under a mask.
+type maskedWord struct {
+	at         int
+	mask, bits uint64
+}
+
+type placedField struct {
+	*field
+	from, to int
+}
+
+func (t *template) fits(data []byte) bool {
+	if len(data) != t.length || t.length == 0 {
+		return false
+	}
+	for _, w := range t.words {
+		if binary.LittleEndian.Uint64(data[w.at:])&w.mask != w.bits {
+			return false
+		}
+	}
+	return true
+}
+
+// read sets values from a message that fits.
+func (t *template) read(data []byte, values []event.Value) {
+	for _, f := range t.absent {
+		values[f.place] = f.absent
+	}
+	for _, f := range t.reads {
+		var word uint64
+		switch raw := data[f.from:f.to]; {
+		case f.wire == protowire.BytesType:
+			values[f.place] = event.OfBytes(raw)
+			continue
+		case len(raw) == 1:
+			word = uint64(raw[0])
+		case f.wire == protowire.Fixed32Type:
+			word = uint64(binary.LittleEndian.Uint32(raw))
+		case f.wire == protowire.Fixed64Type:
+			word = binary.LittleEndian.Uint64(raw)
+		default:
+			word, _ = protowire.ConsumeVarint(raw)
+		}
+		values[f.place] = f.number(word)
+	}
+}
+
+// learn is told of a message that did not fit, and was read without an error.
+func (t *template) learn(l *layout, data []byte) {
+	if t.misfits++; t.misfits%relearnAfter != 1 {
+		return
+	}
+	t.length = 0
+	if l.repeated || len(data) < 8 || len(data) > maxTemplate || !t.locate(l, data) {
+		return
+	}
+	t.length, t.words, t.absent = len(data), t.words[:0], t.absent[:0]
+	for i := 0; i < len(data); i += 8 {
+		at := min(i, len(data)-8)
+		if mask := binary.LittleEndian.Uint64(t.mask[at:]); mask != 0 {
+			t.words = append(t.words, maskedWord{at, mask, binary.LittleEndian.Uint64(data[at:]) & mask})
+		}
+	}
+	for _, f := range l.fields {
+		if !slices.ContainsFunc(t.reads, func(read placedField) bool { return read.field == f }) {
+			t.absent = append(t.absent, f)
+		}
+	}
+}
+
+// locate sets reads and mask. It reports false if a field needs more than a look
+// at its bytes.
+func (t *template) locate(l *layout, data []byte) bool {
+	t.reads, t.mask = t.reads[:0], t.mask[:0]
+	for i := 0; i < len(data); {
+		tag, from := varint(data, i)
+		_, payload, to := consume(data, from, tag)
+		var valueMask byte
+		switch protowire.Type(tag & 7) {
+		case protowire.StartGroupType:
+			return false
+		case protowire.BytesType:
+			from = to - len(payload)
+		case protowire.VarintType:
+			valueMask = 0x80 // the bit that says that more follow
+		default:
+		}
+		for ; i < to; i++ {
+			// Most values of a varint's tenth byte overflow.
+			if i < from || valueMask != 0 && i == from+9 {
+				t.mask = append(t.mask, 0xff)
+			} else {
+				t.mask = append(t.mask, valueMask)
+			}
+		}
+		if f := l.numbered(tag >> 3); f != nil {
+			if f.layout != nil || f.kind == protoreflect.BytesKind {
+				return false
+			}
+			t.reads = append(t.reads, placedField{f, from, to})
+		}
+	}
+	return true
+}
