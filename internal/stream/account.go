@@ -23,15 +23,19 @@ func (f *feed) accepted() ([]event.Event, error) {
 	if len(messages) == 0 {
 		return nil, nil
 	}
-	events := b.Events[:messages[len(messages)-1].End]
+	f.countAll(b, messages)
+	return b.Events[:messages[len(messages)-1].End], nil
+}
+
+// countAll accounts for some messages of a batch.
+func (f *feed) countAll(b *format.Batch, messages []format.Message) {
 	if b.Unmatched == 0 && f.pass.last() == event.Forever {
 		f.pass.counts.Read += int64(len(messages))
-		return events, nil
+		return
 	}
 	for _, m := range messages {
-		f.count(&events[m.First])
+		f.count(&b.Events[m.First])
 	}
-	return events, nil
 }
 
 // count accounts for the message that begins with e.

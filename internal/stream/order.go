@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"sort"
 	"time"
 
 	"github.com/weir-cep/weir/internal/event"
@@ -113,7 +114,9 @@ type reordered struct {
 	buffer     *Reorder
 	dry        bool // whether all that the frontier has reached was handed on
 	newestLine int
-	err        error
+	// ripe has the events that went past the buffer, and follow what it releases.
+	ripe []event.Event
+	err  error
 }
 
 func (r *reordered) next() (batch, error) {
@@ -121,6 +124,9 @@ func (r *reordered) next() (batch, error) {
 		r.fill()
 	}
 	events := r.buffer.Release()
+	if len(events) == 0 {
+		events, r.ripe = r.ripe, nil
+	}
 	if r.dry = len(events) == 0; r.dry {
 		return batch{frontier: r.buffer.Frontier()}, r.err
 	}
@@ -129,13 +135,36 @@ func (r *reordered) next() (batch, error) {
 
 func (r *reordered) fill() {
 	b, err := r.feed.next()
-	if err == nil {
+	if err == nil && !r.pass(b) {
 		err = r.add(b)
 	}
 	if err != nil {
 		r.err = err
 		r.buffer.Advance(event.Forever)
 	}
+}
+
+// pass takes a flawless batch that is in order, as most are, and reports whether
+// it was one. Only its newest messages need to be held, and so copied.
+func (r *reordered) pass(b *format.Batch) bool {
+	if len(b.Rejects) > 0 || len(b.Events) == 0 || !r.buffer.continues(b.Events) {
+		return false
+	}
+	before, newest := r.buffer.Frontier(), b.Events[len(b.Events)-1].End.Time
+	frontier := max(before, event.Shift(newest, -r.buffer.lateness))
+	ripe := sort.Search(len(b.Events), func(i int) bool { return b.Events[i].End.Time > frontier })
+	for rest := b.Events[ripe:]; len(rest) > 0; {
+		message := firstMessage(rest)
+		r.buffer.Add(message)
+		rest = rest[len(message):]
+	}
+	r.ripe = b.Events[:ripe]
+	if r.buffer.Advance(frontier); frontier > before {
+		first := sort.Search(len(b.Messages), func(i int) bool { return b.Events[b.Messages[i].End-1].End.Time == newest })
+		r.newestLine = b.Messages[first].Line
+	}
+	r.feed.countAll(b, b.Messages)
+	return true
 }
 
 // add reports malformed and late records in the order of their lines.

@@ -57,6 +57,21 @@ func (r *Reorder) Add(message []event.Event) bool {
 	return true
 }
 
+// continues reports whether events are in order, not late, and no earlier than any held.
+func (r *Reorder) continues(events []event.Event) bool {
+	t := r.frontier
+	if n := len(r.queue); n > r.head {
+		t = max(t, r.queue[n-1].time)
+	}
+	for i := range events {
+		if events[i].End.Time < t {
+			return false
+		}
+		t = events[i].End.Time
+	}
+	return true
+}
+
 // Release removes and returns the next messages that the frontier has reached,
 // in order and unstamped. Call it until it returns none. They are valid until
 // the next Add or Release.
