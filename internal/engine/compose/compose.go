@@ -98,7 +98,7 @@ func (h *head) arrive(e *event.Event, leaves []*leaf) {
 		if l.typ != e.Type {
 			continue
 		}
-		if f.Events[l.Slot] = e; l.filter(f) {
+		if f.Events[l.Slot] = e; l.Filter == nil || l.filter(f) {
 			h.admitted = append(h.admitted, l)
 			h.complete(l)
 		}

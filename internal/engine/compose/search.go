@@ -12,6 +12,8 @@ import (
 type search struct {
 	holds  expr.Cond
 	levels []level
+	// needs, if set, is a store without whose events there is nothing to evaluate.
+	needs *state.Events
 }
 
 type level struct {
@@ -36,14 +38,20 @@ func (h *head) newSearch(planned *plan.Search) search {
 			probe: state.CompileKey(l.Probe), holds: expr.Condition(plan.All(l.Checks)), walk: h.newWalk(l.Walk),
 		})
 	}
+	if len(s.levels) > 0 && len(planned.Checks)+len(planned.Asks)+len(s.levels[0].Probe) == 0 {
+		s.needs = s.levels[0].leaf.events
+	}
 	return s
 }
 
 // complete finds the matches in which the arriving event, bound already, is l's.
 func (h *head) complete(l *leaf) {
 	for i := range l.searches {
-		h.bindKey(l)
-		if s := &l.searches[i]; s.holds(h.frame) {
+		s := &l.searches[i]
+		if s.needs != nil && s.needs.Len() == 0 {
+			continue
+		}
+		if h.bindKey(l); s.holds(h.frame) {
 			l.row = arrived
 			h.descend(s.levels, h.arriving.Start)
 			l.row = 0

@@ -123,8 +123,11 @@ func (h *head) advance(s *search) {
 
 // finish makes the event at hand the key's previous one.
 func (h *head) finish(s *search) {
-	if h.prevSlot >= 0 {
-		prev := s.prev
+	switch prev := s.prev; {
+	case h.prevSlot < 0:
+	case h.kept == nil && prev != nil && prev.refs == 1:
+		prev.set(h.event) // nothing else holds either of them
+	default:
 		s.prev = h.keep()
 		h.releaseEvent(prev)
 	}

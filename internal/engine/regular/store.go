@@ -141,30 +141,45 @@ func (s *store) nameOf(slot int) int {
 // copyEvent returns a copy of e with one reference.
 func (s *store) copyEvent(e *event.Event) *stored {
 	c := s.events.get()
-	c.refs, c.Position, c.Start, c.Type = 1, e.Position, e.Start, e.Type
-	if c.Fields == nil {
-		c.Fields = c.fewFields[:0]
+	c.set(e)
+	return c
+}
+
+// set makes s a copy of e with one reference.
+func (s *stored) set(e *event.Event) {
+	s.refs, s.Position, s.Start, s.Type = 1, e.Position, e.Start, e.Type
+	if s.Fields == nil {
+		s.Fields = s.fewFields[:0]
 	}
-	c.Fields = c.Fields[:0]
-	if c.spill != nil {
-		c.spill.Reset()
+	fields, borrows := slices.Grow(s.Fields[:0], len(e.Fields))[:len(e.Fields)], false
+	for i, v := range e.Fields {
+		fields[i], borrows = v, borrows || v.Kind() >= event.String
 	}
-	room := c.shortText[:]
-	for _, v := range e.Fields {
+	if s.Fields = fields; borrows {
+		s.own()
+	}
+}
+
+// own replaces what the fields borrow.
+func (s *stored) own() {
+	if s.spill != nil {
+		s.spill.Reset()
+	}
+	room := s.shortText[:]
+	for i, v := range s.Fields {
 		switch kind := v.Kind(); {
 		case kind < event.String:
 		case kind == event.String && len(v.Text()) <= len(room):
 			n := copy(room, v.Text())
 			v, room = event.OfBytes(room[:n]), room[n:]
 		default:
-			if c.spill == nil {
-				c.spill = new(event.Arena)
+			if s.spill == nil {
+				s.spill = new(event.Arena)
 			}
-			v = c.spill.Own(v)
+			v = s.spill.Own(v)
 		}
-		c.Fields = append(c.Fields, v)
+		s.Fields[i] = v
 	}
-	return c
 }
 
 func (s *store) releaseEvent(e *stored) {
