@@ -236,10 +236,6 @@ func (p *planner) back(pt point) int64 {
 // planTiebreak finds what tells one match's detections apart: the place in each
 // `each`, and the graph variables that the output depends on.
 func (p *planner) planTiebreak() {
-	// Matches of several keys can begin with the same `keyed none` event.
-	if p.Automaton != nil && slices.ContainsFunc(p.Head.Operands(), func(o *check.Operand) bool { return o.Key == nil }) {
-		p.Tiebreak = slices.Clone(p.Keys)
-	}
 	needed := uses(p.outputNodes()...)
 	for _, step := range slices.Backward(p.Steps) {
 		_, know := step.Clause.(*check.Know)
