@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"expr", "graph", "format"},
 	{"check", "plan"},
 	{"engine"},
-	{"load", "stream", "ruletest", "history", "connect"},
+	{"load", "stream", "ruletest", "mine", "history", "connect"},
 }
 
 const core = 3

@@ -45,7 +45,8 @@ type app struct {
 	stdout, stderr io.Writer
 	saying         sync.Mutex // inputs speak as they open, on goroutines of their own
 	checking       check.Options
-	graphs         []string // the files of --graph
+	graphs         []string         // the files of --graph
+	added          []*syntax.Source // rules that the command adds to the user's
 }
 
 // Main runs the command with args, which do not include its name, and returns
@@ -90,7 +91,7 @@ failed, and 2 for a wrong call or a program that does not compile.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.graphCommand(), a.inferCommand(), a.fmtCommand(), a.serveCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.graphCommand(), a.inferCommand(), a.fmtCommand(), a.serveCommand(), a.mineCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 	}
@@ -175,7 +176,7 @@ func (a *app) compile(path string, amend func(syntax.Diagnostics)) (*load.Progra
 	if err != nil {
 		return nil, err
 	}
-	program, diagnostics := load.Compile(sources, load.Options{Check: a.checking, Graphs: a.graphs})
+	program, diagnostics := load.Compile(append(sources, a.added...), load.Options{Check: a.checking, Graphs: a.graphs})
 	if amend != nil {
 		amend(diagnostics)
 	}

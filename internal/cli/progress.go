@@ -57,15 +57,21 @@ func isFile(w io.Writer) bool {
 }
 
 func (p *progress) show(counts stream.Counts, detections int64) {
-	if p == nil || time.Now().Before(p.due) {
-		return
+	p.line(func() string {
+		amount := fmt.Sprintf("%d MB", counts.Bytes/1e6)
+		if p.size > 0 {
+			amount = fmt.Sprintf("%d%% of %d MB", min(100*counts.Bytes/p.size, 100), p.size/1e6)
+		}
+		return fmt.Sprintf("%s, %s, %s", amount, counted(counts.Read, "event"), counted(detections, "detection"))
+	})
+}
+
+// line draws a text, if that is due.
+func (p *progress) line(text func() string) {
+	if p != nil && !time.Now().Before(p.due) {
+		fmt.Fprint(p.to, eraseLine, text())
+		p.due, p.shown = time.Now().Add(progressInterval), true
 	}
-	amount := fmt.Sprintf("%d MB", counts.Bytes/1e6)
-	if p.size > 0 {
-		amount = fmt.Sprintf("%d%% of %d MB", min(100*counts.Bytes/p.size, 100), p.size/1e6)
-	}
-	fmt.Fprintf(p.to, "%s%s, %s, %s", eraseLine, amount, counted(counts.Read, "event"), counted(detections, "detection"))
-	p.due, p.shown = time.Now().Add(progressInterval), true
 }
 
 func (p *progress) clear() {

@@ -34,6 +34,8 @@ type runFlags struct {
 	only                             []string
 	workers                          int
 	strict                           bool
+	// consumer, if set, takes the detections of each pass in place of the output.
+	consumer func(*engine.Engine) consumer
 }
 
 func (a *app) runCommand() *cobra.Command {

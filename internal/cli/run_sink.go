@@ -36,6 +36,13 @@ func (o *outlet) commit() error {
 	return err
 }
 
+// A consumer takes the detections of one pass over the input.
+type consumer interface {
+	Write(*event.Event)
+	Flush() error
+	Close() error
+}
+
 // A sink takes what `weir run` produces to where the flags say.
 type sink struct {
 	*app
@@ -48,15 +55,17 @@ type sink struct {
 	out      outlet
 	rejects  *rejects
 	progress *progress
+	consumer func(*engine.Engine) consumer // or nil
 
 	// The rest begins anew with each pass over the input.
 	engine     *engine.Engine
-	writer     *output.Writer
+	writer     consumer
 	detections int64
 }
 
 func (a *app) newSink(f *runFlags, program *load.Program, job *stream.Job) (s *sink, err error) {
 	s = &sink{app: a, program: program, from: math.MinInt64, workers: job.Workers, out: outlet{to: a.stdout, live: job.Live()}, progress: a.newProgress(job)}
+	s.consumer = f.consumer
 	if s.form, err = output.ParseForm(f.output); err != nil {
 		return nil, fmt.Errorf("--output: %w", err)
 	}
@@ -76,8 +85,12 @@ func (s *sink) Begin() stream.Engine {
 	s.out.spool.Discard()
 	s.rejects.reset()
 	s.detections = 0
-	s.writer = output.NewWriter(&s.out, s.form, s.outputs, s.out.live)
 	s.engine = s.program.NewEngine(s.workers, s.emit)
+	if s.consumer != nil {
+		s.writer = s.consumer(s.engine)
+	} else {
+		s.writer = output.NewWriter(&s.out, s.form, s.outputs, s.out.live)
+	}
 	return s.engine
 }
 
@@ -110,7 +123,11 @@ func (s *sink) reportIfLive() {
 // Step implements stream.Sink.
 func (s *sink) Step(counts stream.Counts) error {
 	s.progress.show(counts, s.detections)
-	return cmp.Or(cannotWrite(s.writer.Flush()), s.rejects.err)
+	err := s.writer.Flush()
+	if s.consumer == nil {
+		err = cannotWrite(err)
+	}
+	return cmp.Or(err, s.rejects.err)
 }
 
 // finish writes what remains, tells how the run went, and gives its status.

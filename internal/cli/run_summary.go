@@ -29,8 +29,11 @@ func (s *sink) summarise(result stream.Result, whole bool) {
 	if undecided > 0 {
 		s.say("weir: undecided matches wait for a time after the input's end; --until forever decides them")
 	}
-	s.say("weir: %s read, %d unmatched, %d rejected, %d late, %s, %d undecided",
-		counted(result.Read, "event"), result.Unmatched, result.Rejected, result.Late, counted(s.detections, "detection"), undecided)
+	line := fmt.Sprintf("weir: %s read, %d unmatched, %d rejected, %d late", counted(result.Read, "event"), result.Unmatched, result.Rejected, result.Late)
+	if s.consumer == nil {
+		line += fmt.Sprintf(", %s, %d undecided", counted(s.detections, "detection"), undecided)
+	}
+	s.say("%s", line)
 }
 
 // warnOfInputs tells once what is the same for many inputs.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
@@ -163,17 +162,9 @@ func quote(s syntax.Span) string {
 	return strings.Join(strings.Fields(s.Text()), " ")
 }
 
-// length writes a duration as the language does.
 func length(d int64) string {
-	const day = int64(24 * time.Hour)
 	if d == event.Forever {
 		return "forever"
 	}
-	days := ""
-	if d >= 2*day {
-		if days, d = fmt.Sprint(d/day, "d"), d%day; d == 0 {
-			return days
-		}
-	}
-	return days + strings.NewReplacer("h0m0s", "h", "m0s", "m", "µ", "u").Replace(time.Duration(d).String())
+	return syntax.FormatDuration(d)
 }

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -73,19 +74,16 @@ func (s *Spool) Write(p []byte) (n int, err error) {
 	return len(p), nil
 }
 
-// WriteTo writes all that the spool holds.
-func (s *Spool) WriteTo(w io.Writer) (written int64, err error) {
-	if s.file != nil {
-		if written, err = io.Copy(w, s.file.since(0)); err != nil {
-			return written, err
-		}
+// Reader returns all that the spool holds, which must not change meanwhile.
+func (s *Spool) Reader() io.Reader {
+	if s.file == nil {
+		return bytes.NewReader(s.tail)
 	}
-	if len(s.tail) == 0 {
-		return written, nil
-	}
-	n, err := w.Write(s.tail)
-	return written + int64(n), err
+	return io.MultiReader(s.file.since(0), bytes.NewReader(s.tail))
 }
+
+// WriteTo writes all that the spool holds.
+func (s *Spool) WriteTo(w io.Writer) (int64, error) { return io.Copy(w, s.Reader()) }
 
 // Discard empties the spool and frees its room on disk.
 func (s *Spool) Discard() {

@@ -226,3 +226,15 @@ func (p *parser) zone() *StringLit {
 	}
 	return p.stringLit("a time zone")
 }
+
+// FormatDuration writes so many nanoseconds as a rule author does: 90s as 1m30s.
+func FormatDuration(ns int64) string {
+	const day = int64(24 * time.Hour)
+	days := ""
+	if ns >= 2*day {
+		if days, ns = fmt.Sprint(ns/day, "d"), ns%day; ns == 0 {
+			return days
+		}
+	}
+	return days + strings.NewReplacer("h0m0s", "h", "m0s", "m", "µ", "u").Replace(time.Duration(ns).String())
+}
