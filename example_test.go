@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/weir-cep/weir"
@@ -77,6 +78,33 @@ func ExampleFunction() {
 	must(engine.PushRaw("Open", []byte(`{"time":1,"file":"notes.txt"}`)))
 	must(engine.PushRaw("Open", []byte(`{"time":2,"file":"server.pem"}`)))
 	// Output: server.pem
+}
+
+func ExampleAggregate() {
+	// The mean, once so many of the lowest and of the highest values are set aside.
+	trimmedMean := func(values []float64, trim int) *float64 {
+		if trim < 0 || len(values) <= 2*trim {
+			return nil
+		}
+		slices.Sort(values)
+		mean := 0.0
+		for _, v := range values[trim : len(values)-trim] {
+			mean += v / float64(len(values)-2*trim)
+		}
+		return &mean
+	}
+	program, err := weir.Compile(`
+		event Reading { celsius: float }
+		detect Level { over w: Reading last 4 events  emit level: trimmed_mean(w.celsius, 1) }`,
+		weir.Aggregate("trimmed_mean", trimmedMean))
+	must(err)
+	engine := program.NewEngine(func(d weir.Detection) { fmt.Println(d.Field("level")) })
+	for i, celsius := range []float64{20, 21, 900, 22, 23} {
+		must(engine.Push("Reading", map[string]any{"time": i, "celsius": celsius}))
+	}
+	// Output:
+	// 21.5
+	// 22.5
 }
 
 func ExampleProgram_Restore() {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/diagnose"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
 	"github.com/weir-cep/weir/internal/expr/aggregate"
@@ -27,7 +29,7 @@ import (
 // often than the rules suggest, during compilation, and by several engines at once.
 func Function(name string, fn any) Option {
 	return Option{func(o *load.Options) error {
-		f, err := newFunction(name, reflect.ValueOf(fn), o.Check.Functions)
+		f, err := newFunction(name, reflect.ValueOf(fn), o.Check)
 		if err != nil {
 			return fmt.Errorf("weir: cannot register the function %q: %w", name, err)
 		}
@@ -43,13 +45,13 @@ var (
 	errRange     = errors.New("out of range")
 )
 
-func isTaken(name string, registered []*expr.Function) bool {
-	return expr.Builtin(name) != nil || aggregate.Lookup(name) != nil ||
+func isTaken(name string, registered check.Options) bool {
+	return expr.Builtin(name) != nil || aggregate.Lookup(name, registered.Aggregates...) != nil || name == diagnose.Aggregate.Name ||
 		slices.Contains([]string{"start", "end", "duration", "prev"}, name) ||
-		slices.ContainsFunc(registered, func(f *expr.Function) bool { return f.Name == name })
+		slices.ContainsFunc(registered.Functions, func(f *expr.Function) bool { return f.Name == name })
 }
 
-func newFunction(name string, fn reflect.Value, registered []*expr.Function) (f *expr.Function, err error) {
+func newFunction(name string, fn reflect.Value, registered check.Options) (f *expr.Function, err error) {
 	switch {
 	case !identifier.MatchString(name):
 		return nil, errors.New("a name has only letters, digits and _")

@@ -15,7 +15,7 @@ import (
 // listed is a face.
 var layers = [][]string{
 	{"event", "syntax"},
-	{"expr", "graph", "format"},
+	{"expr", "graph", "format", "diagnose"},
 	{"check", "plan"},
 	{"engine"},
 	{"load", "stream", "ruletest", "mine", "history", "connect"},

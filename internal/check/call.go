@@ -31,7 +31,7 @@ func (s *scope) call(e *syntax.Call, h hint) *expr.Node {
 		}
 		return s.take(expr.NewCall(e.Span, f, args...))
 	}
-	if f := aggregate.Lookup(name); f != nil {
+	if f := aggregate.Lookup(name, s.aggregates...); f != nil {
 		return s.aggregate(e, f)
 	}
 	if !slices.Contains(eventFunctions, name) {
@@ -79,7 +79,7 @@ func (s *scope) reportUnknownFunction(name *syntax.Ident) {
 		d.WithFix("`%s` is %s; read it with `collect`, `latest` or `without`", name.Name, t.describe())
 	default:
 		names := slices.AppendSeq(slices.Clone(eventFunctions), maps.Keys(s.functions))
-		for _, f := range aggregate.Functions {
+		for _, f := range slices.Concat(aggregate.Functions, s.aggregates) {
 			names = append(names, f.Name)
 		}
 		d.WithFix("the manual lists the functions, and a Go program can register more").WithSpelling(name.Name, names)

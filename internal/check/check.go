@@ -10,12 +10,14 @@ import (
 	"time"
 
 	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/expr/aggregate"
 	"github.com/weir-cep/weir/internal/syntax"
 )
 
 // Options is what a host program adds to the language.
 type Options struct {
-	Functions []*expr.Function
+	Functions  []*expr.Function
+	Aggregates []*aggregate.Function
 	// GraphChanges says that the graph may be changed from outside the rules.
 	GraphChanges bool
 }
@@ -24,13 +26,14 @@ type Options struct {
 // an error, or if a file holds a declaration that did not parse.
 func Check(files []*syntax.File, opts Options) (*Program, syntax.Diagnostics) {
 	c := &checker{
-		functions: functionsByName(opts.Functions),
-		blocks:    map[syntax.Span]any{},
-		program:   &Program{Prefixes: standardPrefixes(), GraphChanges: opts.GraphChanges},
-		types:     map[string]*symbol{},
-		constants: map[string]*constant{},
-		excused:   map[string]bool{},
-		zones:     map[string]*time.Location{},
+		aggregates: opts.Aggregates,
+		functions:  functionsByName(opts.Functions),
+		blocks:     map[syntax.Span]any{},
+		program:    &Program{Prefixes: standardPrefixes(), GraphChanges: opts.GraphChanges},
+		types:      map[string]*symbol{},
+		constants:  map[string]*constant{},
+		excused:    map[string]bool{},
+		zones:      map[string]*time.Location{},
 	}
 	var decls []syntax.Decl
 	for _, file := range files {
@@ -62,12 +65,13 @@ type checker struct {
 	syntax.Diagnostics
 	program *Program
 
-	types     map[string]*symbol
-	symbols   []*symbol // by TypeID
-	units     []*unit   // in source order
-	constants map[string]*constant
-	functions map[string]*expr.Function
-	zones     map[string]*time.Location
+	types      map[string]*symbol
+	symbols    []*symbol // by TypeID
+	units      []*unit   // in source order
+	constants  map[string]*constant
+	functions  map[string]*expr.Function
+	aggregates []*aggregate.Function
+	zones      map[string]*time.Location
 	// blocks has each *sparql.Pattern and *sparql.Template by its place.
 	blocks map[syntax.Span]any
 

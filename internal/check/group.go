@@ -131,6 +131,9 @@ func (b *body) hoist(group *binding, call *aggregate.Call, at syntax.Span) *expr
 	if index < 0 {
 		index = len(slot.Aggregates)
 		slot.Aggregates = append(slot.Aggregates, call)
+		if call.Func.Extension != nil {
+			call.Place, b.rule.Extended = len(b.rule.Extended), append(b.rule.Extended, call)
+		}
 	}
 	return &expr.Node{Op: expr.Aggregate, Type: call.Type, Slot: group.slot, Index: index, Span: at}
 }

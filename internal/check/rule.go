@@ -22,8 +22,10 @@ type Rule struct {
 
 	// Slots has every name and operand. An expr.Frame has one slot for each.
 	Slots []Slot
-	Keys  []int // the slots of the `by` names
-	Head  Head
+	// Extended has the slots' aggregates that are extensions, by their Place.
+	Extended []*aggregate.Call
+	Keys     []int // the slots of the `by` names
+	Head     Head
 	// Within is event.Forever if it is waived or, with HasWithin false, not given.
 	Within    int64
 	HasWithin bool

@@ -6,7 +6,7 @@ func (a *app) explainCommand() *cobra.Command {
 	var dot bool
 	cmd := &cobra.Command{
 		Use:     "explain RULES",
-		Short:   "Show the plan: indexes, bounds, lanes and automata",
+		Short:   "Show the plan: indexes, bounds, lanes, automata and codebooks",
 		Example: "  weir explain rules.weir --dot | dot -Tsvg > plan.svg",
 		Args:    needs(someRules, false),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -17,7 +17,7 @@ func (a *app) explainCommand() *cobra.Command {
 			if dot {
 				return a.print(program.Plan.DOT())
 			}
-			return a.print(program.Plan.Explain())
+			return a.print(program.Explain())
 		},
 	}
 	a.declareGraph(cmd)

@@ -70,6 +70,7 @@ func ruleWarnings(c clause.Counters) []string {
 		{c.Warnings.Overflow, "an overflow"},
 		{c.Warnings.DivisionByZero, "a division by zero"},
 		{c.Warnings.Conversion, "a failed conversion"},
+		{c.Warnings.Function, "a codebook that is too large"},
 	} {
 		if kind.count > 0 {
 			texts = append(texts, fmt.Sprintf("%s gave null %s", kind.cause, counted(kind.count, "time")))

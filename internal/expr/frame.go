@@ -16,6 +16,8 @@ type Frame struct {
 	// resets it, so a result is borrowed like any other value.
 	Scratch  *event.Arena
 	Warnings *Warnings
+	// Started has what finishes each of the rule's aggregates that is an extension.
+	Started []GoFunc
 }
 
 // NewFrame returns a frame of so many slots.

@@ -17,7 +17,7 @@ type Function struct {
 	// goroutines at once. An error or a panic gives null and a counted warning.
 	Params []event.Type
 	Result event.Type
-	Go     func(args []event.Value) (event.Value, error)
+	Go     GoFunc
 
 	// Signature, Description and Examples document a builtin.
 	Signature, Description string

@@ -24,19 +24,23 @@ func (n *Node) typeRegistered() (err *Error) {
 	return nil
 }
 
-// registered calls a Go function, and trusts neither its return nor the type
+func (c call) registered(f *Frame) event.Value { return c.Func.Go.Call(f, evalAll(f, c.args), c.Type) }
+
+// A GoFunc is code from outside the language. It borrows its arguments.
+type GoFunc func(args []event.Value) (event.Value, error)
+
+// Call gives a value of type t. It trusts neither that fn returns nor the type
 // of its result.
-func (c call) registered(f *Frame) (result event.Value) {
-	args := evalAll(f, c.args)
+func (fn GoFunc) Call(f *Frame, args []event.Value, t event.Type) event.Value {
 	defer func() {
 		if recover() != nil {
 			f.Warnings.Function++
 		}
 	}()
-	v, err := c.Func.Go(args)
+	v, err := fn(args)
 	if err != nil {
 		f.Warnings.Function++
 		return event.Value{}
 	}
-	return coerce(f, f.Scratch.Own(v), c.Type)
+	return coerce(f, f.Scratch.Own(v), t)
 }

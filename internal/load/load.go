@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/diagnose"
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format"
@@ -38,6 +39,7 @@ type Program struct {
 
 // Compile returns a nil program if any of the diagnostics is an error.
 func Compile(sources []*syntax.Source, o Options) (*Program, syntax.Diagnostics) {
+	o.Check.Aggregates = append(slices.Clone(o.Check.Aggregates), diagnose.Aggregate)
 	compiled, diagnostics := plan.Compile(sources, o.Check)
 	if compiled == nil {
 		return nil, diagnostics

@@ -45,6 +45,9 @@ func (p *Program) checkVocabulary(diagnostics *syntax.Diagnostics) {
 			}
 		}
 	}
+	for _, predicate := range p.causalPredicates() {
+		v.checkMention(sparql.Mention{IRI: predicate.Value.Text()}, predicate.Span, diagnostics)
+	}
 	if len(blocks) > 0 && len(v.inserted) == 0 && !v.anyPredicate && !slices.ContainsFunc(v.graphs, func(g *graph.Graph) bool { return g.Len() > 0 }) {
 		diagnostics.Warnf(blocks[0].Source, "no-graph", "this block asks a graph that is empty").
 			WithFix("load one with `graph from \"FILE\"` or --graph FILE")
@@ -74,23 +77,27 @@ func (v *vocabulary) add(u *check.Update) {
 
 func (v *vocabulary) checkMentions(know *check.Know, diagnostics *syntax.Diagnostics) {
 	for _, m := range know.Pattern.Mentions {
-		if v.anyPredicate || m.Class && v.anyClass || v.inserted[m.IRI] ||
-			slices.ContainsFunc(v.graphs, func(g *graph.Graph) bool { return g.Mentions(m.IRI) }) {
-			continue
-		}
-		what, nearest := "predicate", ""
-		if m.Class {
-			what = "class"
-		}
-		for _, g := range v.graphs {
-			nearest = cmp.Or(nearest, g.Nearest(m.IRI, m.Class))
-		}
-		d := diagnostics.Warnf(know.SpanOf(m.Span), "unknown-"+what, "the graph never mentions the %s %s", what, v.shorten(m.IRI))
-		if nearest != "" {
-			d.WithFix("did you mean `%s`?", v.shorten(nearest))
-		} else {
-			d.WithFix("check the prefix, or load the graph that has it with `graph from` or --graph")
-		}
+		v.checkMention(m, know.SpanOf(m.Span), diagnostics)
+	}
+}
+
+func (v *vocabulary) checkMention(m sparql.Mention, at syntax.Span, diagnostics *syntax.Diagnostics) {
+	if v.anyPredicate || m.Class && v.anyClass || v.inserted[m.IRI] ||
+		slices.ContainsFunc(v.graphs, func(g *graph.Graph) bool { return g.Mentions(m.IRI) }) {
+		return
+	}
+	what, nearest := "predicate", ""
+	if m.Class {
+		what = "class"
+	}
+	for _, g := range v.graphs {
+		nearest = cmp.Or(nearest, g.Nearest(m.IRI, m.Class))
+	}
+	d := diagnostics.Warnf(at, "unknown-"+what, "the graph never mentions the %s %s", what, v.shorten(m.IRI))
+	if nearest != "" {
+		d.WithFix("did you mean `%s`?", v.shorten(nearest))
+	} else {
+		d.WithFix("check the prefix, or load the graph that has it with `graph from` or --graph")
 	}
 }
 

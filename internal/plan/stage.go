@@ -9,6 +9,7 @@ import (
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/expr/aggregate"
 )
 
 // A Stage is a group of rules that run together. It reads the input and what
@@ -132,7 +133,8 @@ func (p *Plan) graphRules(sources [][]int) []int {
 	}
 	feeds, fed := make([]bool, len(p.Rules)), make([]bool, len(p.Rules))
 	for i, r := range p.Rules {
-		feeds[i] = len(r.Updates) > 0 || r.knows()
+		feeds[i] = len(r.Updates) > 0 || r.knows() ||
+			slices.ContainsFunc(r.Extended, func(c *aggregate.Call) bool { return c.Func.Extension.ReadsGraph })
 		fed[i] = feeds[i]
 	}
 	for changed := true; changed; {

@@ -58,6 +58,10 @@ func New(rule *plan.Rule, shared Shared) *Pipeline {
 	p.Host = Host{Time: shared.Time, Counters: &Counters{}, Propose: p.propose}
 	p.Frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)
 	p.frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)
+	for _, call := range rule.Extended {
+		p.Frame.Started = append(p.Frame.Started, call.Func.Extension.Start(shared.Graph))
+	}
+	p.frame.Started = p.Frame.Started
 	p.owner = newOwner(rule)
 	p.output = newOutput(rule)
 

@@ -40,7 +40,7 @@ func newGrouping(n name, calls []*aggregate.Call) *grouping {
 	g := &grouping{slot: n.slot, calls: calls, set: aggregate.Compile(calls), spans: event.Event{Type: event.NoType}}
 	g.empty = g.set.New()
 	g.grows = slices.ContainsFunc(calls, func(c *aggregate.Call) bool {
-		return c.Func.KeepsAll || c.Func.Name == "set" || c.Func.Name == "count_distinct"
+		return c.Func.KeepsAll || c.Func.Extension != nil || c.Func.Name == "set" || c.Func.Name == "count_distinct"
 	})
 	g.defers = g.grows && !n.remembered
 	return g

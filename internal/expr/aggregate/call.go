@@ -20,6 +20,9 @@ type Call struct {
 	// Note marks a call that only explanations read. Notes come last, and a state
 	// that was saved without them is imported with theirs empty.
 	Note bool
+	// Constants has those of an extension, and Place its index in Frame.Started.
+	Constants []*expr.Node
+	Place     int
 }
 
 // An Error says why a call is wrong, in the rule author's words.
@@ -34,13 +37,15 @@ func (e *Error) Error() string { return e.Message + "; " + e.Fix }
 // NewCall types a call of f. For count(group), args is empty. Constants must be
 // folded to expr.Const.
 func NewCall(f *Function, args []*expr.Node) (*Call, *Error) {
+	if f.Extension != nil {
+		return newExtendedCall(f, args)
+	}
 	if f.Name == "count" && len(args) == 0 {
 		return &Call{Func: f, Type: f.result(event.Type{})}, nil
 	}
 	if len(args) != len(f.params) {
-		takes := [...]string{1: "one argument", "two arguments", "three arguments"}[len(f.params)]
 		return nil, &Error{
-			Arg: -1, Message: fmt.Sprintf("%s takes %s, not %d", f.Name, takes, len(args)),
+			Arg: -1, Message: fmt.Sprintf("%s takes %s, not %d", f.Name, arguments(len(f.params)), len(args)),
 			Fix: fmt.Sprintf("write %s, as in %s", f.Signature, f.Example),
 		}
 	}
@@ -68,9 +73,17 @@ func NewCall(f *Function, args []*expr.Node) (*Call, *Error) {
 	return call, nil
 }
 
+func arguments(n int) string {
+	if words := [...]string{1: "one argument", "two arguments", "three arguments"}; n < len(words) {
+		return words[n]
+	}
+	return fmt.Sprint(n, " arguments")
+}
+
 // Equal reports whether two calls always have the same result.
 func (c *Call) Equal(d *Call) bool {
-	return c.Func == d.Func && event.Compare(c.Constant, d.Constant) == 0 && slices.EqualFunc(c.Args, d.Args, sameNode)
+	return c.Func == d.Func && event.Compare(c.Constant, d.Constant) == 0 && slices.EqualFunc(c.Args, d.Args, sameNode) &&
+		slices.EqualFunc(c.Constants, d.Constants, sameNode)
 }
 
 func sameNode(m, n *expr.Node) bool {

@@ -23,6 +23,8 @@ type Function struct {
 	// KeepsAll is set if it keeps every value, which a window that never ends
 	// cannot afford.
 	KeepsAll bool
+	// Extension is nil for those in Functions.
+	Extension *Extension
 
 	params []param
 	// result gives its type from that of the first argument that is not a constant.
@@ -166,10 +168,11 @@ var Functions = []*Function{
 	},
 }
 
-// Lookup returns the aggregate of that name, or nil.
-func Lookup(name string) *Function {
-	if i := slices.IndexFunc(Functions, func(f *Function) bool { return f.Name == name }); i >= 0 {
-		return Functions[i]
+// Lookup returns the aggregate of that name among the extensions and Functions, or nil.
+func Lookup(name string, extensions ...*Function) *Function {
+	all := slices.Concat(extensions, Functions)
+	if i := slices.IndexFunc(all, func(f *Function) bool { return f.Name == name }); i >= 0 {
+		return all[i]
 	}
 	return nil
 }
