@@ -1,1 +1,285 @@
 openapi: 3.1.0
+info:
+  title: weir
+  version: "1"
+  description: >
+    The HTTP API of `weir serve`. A server without tokens is open to its own machine. With any
+    token, each operation needs the one that it names, or the admin token. A query parameter
+    that an operation does not list is refused.
+servers:
+  - url: http://127.0.0.1:7447
+paths:
+  /v1/events:
+    post:
+      operationId: sendEvents
+      summary: Store a batch of events
+      description: >
+        The body is read like a file given to `weir run`, and may be compressed with gzip or zstd.
+        It has at most 32 MiB once unpacked. The answer comes when the batch is on disk.
+      security: [{send: []}, {admin: []}, {}]
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: A batch that repeats a key is not counted again, and gets the first one's counts.
+          schema: {type: string, maxLength: 255}
+        - {name: type, in: query, description: The event that all messages are., schema: {type: string}}
+        - name: format
+          in: query
+          schema: {enum: [jsonl, json, cloudevents, csv, tsv, xml, syslog, logfmt, access, text, protobuf]}
+        - {name: columns, in: query, description: "The column names of rows with no header, as a,b,c.", schema: {type: string}}
+        - {name: separator, in: query, schema: {type: string}}
+        - {name: records, in: query, description: The XML element or JSON member that holds the messages., schema: {type: string}}
+        - {name: zone, in: query, description: The zone of timestamps that have none., schema: {type: string}}
+        - {name: year, in: query, description: The year of timestamps that have none., schema: {type: integer}}
+        - {name: date-order, in: query, schema: {enum: [dmy, mdy, ymd]}}
+        - {name: decimal, in: query, schema: {enum: [point, comma]}}
+      requestBody:
+        content:
+          application/x-ndjson: {}
+          text/csv: {}
+          application/x-protobuf: {}
+          "*/*": {}
+      responses:
+        "200":
+          description: The batch is on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}
+        "413": {$ref: "#/components/responses/Failure", description: The body is too large.}
+        "422": {$ref: "#/components/responses/Failure", description: The key was used for another body.}
+        "429": {$ref: "#/components/responses/Failure", description: Overloaded. Nothing was stored; try again.}
+        "503": {$ref: "#/components/responses/Failure", description: Stopping. Try again with the same key.}
+        "507": {$ref: "#/components/responses/Failure", description: The disk is full. Nothing was stored.}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/detections:
+    get:
+      operationId: listDetections
+      summary: List or follow detections
+      description: "With `Accept: text/event-stream` it follows, and each event's id is its `@seq`."
+      security: [{read: []}, {admin: []}, {}]
+      parameters:
+        - {name: after, in: query, description: The last @seq that the client has. By default all that are kept., schema: {type: integer, minimum: 0}}
+        - {name: limit, in: query, description: End after so many., schema: {type: integer, minimum: 0}}
+        - {name: type, in: query, description: "Only these types, as A,B.", schema: {type: string}}
+        - {name: follow, in: query, description: Stay open and write detections as they come., schema: {type: boolean}}
+        - {name: Last-Event-ID, in: header, description: Takes the place of `after`., schema: {type: integer}}
+      responses:
+        "200":
+          description: One detection a line or event, in order.
+          content:
+            application/x-ndjson: {schema: {$ref: "#/components/schemas/Detection"}}
+            text/event-stream: {}
+        "410": {$ref: "#/components/responses/Failure", description: Retention has removed detections after `after`.}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/rules:
+    get:
+      operationId: getRules
+      summary: The rules in force
+      security: [{read: []}, {admin: []}, {}]
+      responses:
+        "200":
+          description: The text of each file.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Rules"}}}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: putRules
+      summary: Replace the whole program
+      security: [{admin: []}, {}]
+      parameters:
+        - {name: dry-run, in: query, description: Only tell what would happen., schema: {type: boolean}}
+      requestBody:
+        required: true
+        content:
+          text/plain: {schema: {type: string}}
+          application/json: {schema: {$ref: "#/components/schemas/Rules"}}
+      responses:
+        "200":
+          description: The rules are warmed up and in force, unless it was a dry run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Effect"}}}
+        "422": {$ref: "#/components/responses/Failure", description: "They do not compile, and nothing has changed."}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/graph:
+    post:
+      operationId: changeGraph
+      summary: Delete and then insert triples
+      security: [{admin: []}, {}]
+      parameters:
+        - name: time
+          in: query
+          description: The event time at which it takes effect. By default, after the events so far.
+          schema: {type: string, format: date-time}
+      requestBody:
+        required: true
+        description: Turtle without blank nodes, in which the program's prefixes are known.
+        content:
+          text/turtle: {schema: {type: string, description: The triples to insert.}}
+          application/json:
+            schema: {type: object, properties: {delete: {type: string}, insert: {type: string}}}
+      responses:
+        "200":
+          description: The change is on disk.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  deleted: {type: integer, description: How many triples were listed.}
+                  inserted: {type: integer}
+                  time: {type: string, format: date-time}
+        "409": {$ref: "#/components/responses/Failure", description: "The time has passed, or is too far ahead."}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: Time, rules, inputs and outputs
+      security: [{read: []}, {admin: []}, {}]
+      responses:
+        "200":
+          description: The server at one moment.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Metrics for Prometheus
+      security: [{read: []}, {admin: []}, {}]
+      responses:
+        "200": {description: The text exposition format., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether events can be stored
+      responses:
+        "200": {description: They can.}
+        "503": {$ref: "#/components/responses/Failure", description: The last write failed.}
+  /openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: This description
+      responses:
+        "200": {description: OpenAPI 3.1., content: {application/yaml: {}}}
+components:
+  securitySchemes:
+    send: {type: http, scheme: bearer}
+    read: {type: http, scheme: bearer}
+    admin: {type: http, scheme: bearer}
+  responses:
+    Failure:
+      description: "400 for a wrong call, 401 without a valid token, 403 for the wrong token or a foreign page."
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: {type: string}
+              diagnostics: {$ref: "#/components/schemas/Diagnostics"}
+  schemas:
+    Receipt:
+      type: object
+      required: [accepted, unmatched, rejected, late]
+      properties:
+        accepted: {type: integer}
+        unmatched: {type: integer, description: Those accepted that are of no declared type.}
+        rejected: {type: integer, description: "Malformed, or too far in the future."}
+        late: {type: integer}
+        repeated: {type: boolean, description: The counts are those of an earlier batch with this key.}
+        problems:
+          type: array
+          maxItems: 10
+          items: {type: object, properties: {line: {type: integer}, cause: {type: string}, fix: {type: string}}}
+    Detection:
+      type: object
+      required: [type, time, "@seq"]
+      additionalProperties: true
+      properties:
+        type: {type: string}
+        time: {type: string, format: date-time}
+        start: {type: string, format: date-time}
+        "@seq": {type: integer, minimum: 1}
+    Rules:
+      type: object
+      required: [files]
+      properties:
+        files: {type: object, description: Texts by file name., additionalProperties: {type: string}}
+    Effect:
+      type: object
+      required: [applied, kept, removed, warmed]
+      properties:
+        applied: {type: boolean}
+        kept: {type: array, items: {type: string}}
+        removed: {type: array, items: {type: string}}
+        warmed:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              over: {type: string, description: "A duration, or `all history`."}
+              depends_on_older: {type: string, description: Why its answers may differ from those of a rule that had always run.}
+        diagnostics: {$ref: "#/components/schemas/Diagnostics"}
+    Diagnostics:
+      type: array
+      items:
+        type: object
+        properties:
+          severity: {enum: [error, warning]}
+          code: {type: string}
+          file: {type: string}
+          line: {type: integer}
+          column: {type: integer}
+          message: {type: string}
+          fix: {type: string}
+    Status:
+      type: object
+      properties:
+        instance: {type: string, description: Begins the id of each detection that an output sends.}
+        time: {type: string, format: date-time, description: An event before this is late.}
+        waiting_for:
+          type: array
+          items:
+            type: object
+            properties:
+              input: {type: string}
+              partition: {type: string}
+              cause: {enum: [not connected, backlog, not idle yet]}
+        detections: {type: integer, description: The last @seq.}
+        held_bytes: {type: integer}
+        stored_bytes: {type: integer}
+        rules:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              events: {type: integer}
+              detections: {type: integer}
+              capped: {type: integer}
+              warnings: {type: integer}
+              held_keys: {type: integer}
+              held_events: {type: integer}
+              held_timers: {type: integer}
+        inputs:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              connected: {type: boolean}
+              error: {type: string}
+              listening: {type: string}
+              lag: {type: object, description: By partition., additionalProperties: {type: integer}}
+              accepted: {type: integer}
+              unmatched: {type: integer}
+              rejected: {type: integer}
+              late: {type: integer}
+              dropped: {type: integer}
+        outputs:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              sent: {type: integer}
+              lag: {type: integer}
+              failures: {type: integer}
+              error: {type: string}

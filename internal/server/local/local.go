@@ -199,8 +199,9 @@ func (b *Backend) write(r *history.Record) error {
 }
 
 func (b *Backend) tick() {
-	if b.folder.Detections.Failure() != nil {
-		b.setFailure(b.folder.Detections.Flush())
+	if b.folder.Detections.Failure() != nil || b.Health() != nil {
+		b.probe()
+		return
 	}
 	frontier, newest := b.machine.Mark().Frontier, b.machine.Newest()
 	advance := b.pace.Advance(time.Now(), newest, b.machine.Program().HasClock(), b.newestOf)
@@ -212,6 +213,14 @@ func (b *Backend) tick() {
 			"from", history.TimeOf(frontier), "to", history.TimeOf(advance.To))
 	}
 	_ = b.write(&history.Record{Advance: &advance}) // it is logged, and the next tick tries again
+}
+
+// probe finds out whether the disk has room again, since a sender that watches
+// the server's health will not. Senders may be waiting, so this is no silence.
+func (b *Backend) probe() {
+	b.pace.Hear(history.Partition{Input: server.HTTPInput}, time.Now())
+	_ = b.folder.Detections.Flush() // write tells of both
+	_ = b.write(&history.Record{Advance: &history.Advance{To: history.Dawn}})
 }
 
 func (b *Backend) newestOf(p history.Partition) int64 { return b.machine.Progress(p).Newest }
