@@ -3,6 +3,8 @@ package server
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -26,6 +28,18 @@ const (
 )
 
 func (t Tokens) any() bool { return t != Tokens{} }
+
+// resolve returns where to listen, if these tokens allow it.
+func (t Tokens) resolve(address string) (*net.TCPAddr, error) {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on %s: write HOST:PORT, such as 127.0.0.1:7447 (%w)", address, err)
+	}
+	if !resolved.IP.IsLoopback() && !t.any() {
+		return nil, fmt.Errorf("other machines could reach %s, so it needs a token: set WEIR_ADMIN_TOKEN, WEIR_SEND_TOKEN or WEIR_READ_TOKEN", address)
+	}
+	return resolved, nil
+}
 
 // admit returns why a request is refused, or nil.
 func (t Tokens) admit(r *http.Request, needs right) error {

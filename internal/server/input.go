@@ -24,7 +24,7 @@ type input struct {
 	reading   history.Reading
 	holds     bool // whether time waits for it
 
-	problems, drops throttle
+	problems, drops, notices throttle
 
 	mutex   sync.Mutex
 	status  connect.Status
@@ -184,6 +184,12 @@ func (in *input) tellBackend(status connect.Status) {
 
 // Drop implements connect.Sink.
 func (in *input) Drop(n int, cause string) {
+	if n == 0 {
+		if in.notices.allows() {
+			in.server.log.Warn("an input may have missed messages", "input", in.name, "cause", cause)
+		}
+		return
+	}
 	in.mutex.Lock()
 	in.dropped += int64(n)
 	dropped := in.dropped

@@ -183,7 +183,6 @@ func TestWrongCallsAreExplained(t *testing.T) {
 	dir := t.TempDir()
 	path, data := write(t, filepath.Join(dir, "r.weir"), "event A { k: int }  detect Each { on a: A  emit a.k }"), filepath.Join(dir, "data")
 	for flags, want := range map[string]string{
-		"serve --listen=:0":        "needs a token",
 		"serve --listen=7447":      "write HOST:PORT",
 		"serve --idle=0s":          "or off",
 		"serve --retain-size=10":   "not a size",
@@ -195,9 +194,9 @@ func TestWrongCallsAreExplained(t *testing.T) {
 		"run --history=" + dir + " more.jsonl":   "leave out more.jsonl",
 		"run --history=" + dir + " --format=csv": "as the server did",
 	} {
-		args := append(strings.Fields(flags), "--data", data)
-		if args[0] == "run" {
-			args = args[:len(args)-2]
+		args := strings.Fields(flags)
+		if args[0] == "serve" {
+			args = slices.Insert(args, 1, "--data", data, "--listen=127.0.0.1:0")
 		}
 		if status, _, messages := weir(t, slices.Insert(args, 1, path)...); status != 2 || !strings.Contains(messages, want) {
 			t.Errorf("%s: status %d and %s", flags, status, messages)

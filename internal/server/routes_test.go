@@ -61,8 +61,10 @@ func TestBodiesInMemoryAreBounded(t *testing.T) {
 
 func TestOnlyLoopbackGoesWithoutAToken(t *testing.T) {
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
-		if _, err := Listen(address, Tokens{}, nil); err == nil || !strings.Contains(err.Error(), "needs a token") {
-			t.Errorf("%s: %v", address, err)
+		_, open := Tokens{}.resolve(address)
+		_, guarded := Tokens{Read: "r3ad"}.resolve(address)
+		if open == nil || !strings.Contains(open.Error(), "needs a token") || guarded != nil {
+			t.Errorf("%s: %v, and with a token %v", address, open, guarded)
 		}
 	}
 }

@@ -45,12 +45,9 @@ type Server struct {
 
 // Listen binds an address, which must be loopback unless there is a token. secure may be nil.
 func Listen(address string, tokens Tokens, secure *tls.Config) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", address)
+	resolved, err := tokens.resolve(address)
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %s: write HOST:PORT, such as 127.0.0.1:7447 (%w)", address, err)
-	}
-	if !resolved.IP.IsLoopback() && !tokens.any() {
-		return nil, fmt.Errorf("other machines could reach %s, so it needs a token: set WEIR_ADMIN_TOKEN, WEIR_SEND_TOKEN or WEIR_READ_TOKEN", address)
+		return nil, err
 	}
 	listener, err := net.ListenTCP("tcp", resolved)
 	if err != nil {
