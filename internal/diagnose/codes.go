@@ -12,6 +12,7 @@ type codes struct {
 	all    []code
 	with   [][]int // for each node, the codes that have it
 	shared []int   // for each code; zero between calls
+	found  []neighbour
 }
 
 func newCodes(all []code, nodes int) *codes {
@@ -27,8 +28,9 @@ func newCodes(all []code, nodes int) *codes {
 // A neighbour is a code, and the number of symptoms in which it differs from another.
 type neighbour struct{ code, distance int }
 
-// overlapping returns the codes that share a symptom with c.
-func (x *codes) overlapping(c code) (found []neighbour) {
+// overlapping returns the codes that share a symptom with c, valid until the next call.
+func (x *codes) overlapping(c code) []neighbour {
+	found := x.found[:0]
 	for _, symptom := range c {
 		for _, i := range x.with[symptom] {
 			if x.shared[i]++; x.shared[i] == 1 {
@@ -39,6 +41,7 @@ func (x *codes) overlapping(c code) (found []neighbour) {
 	for k, n := range found {
 		found[k].distance, x.shared[n.code] = len(c)+len(x.all[n.code])-2*x.shared[n.code], 0
 	}
+	x.found = found
 	return found
 }
 
