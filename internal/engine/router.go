@@ -20,6 +20,7 @@ type route struct {
 	always   []*rule
 	branches []branch
 	ranges   []ranges
+	coast    *coast // at the root, or nil
 }
 
 // A reader is a rule with the tests that are still to be indexed.

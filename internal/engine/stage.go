@@ -61,6 +61,7 @@ func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.
 	for t, list := range readers {
 		if len(list) > 0 {
 			s.routes[t] = newRoute(list, fewReaders)
+			s.routes[t].coast = newCoast(event.TypeID(t), s.routes[t])
 		}
 	}
 	s.warming = newWarming(len(s.routes), s.rules)
@@ -92,6 +93,12 @@ func (s *Stage) Push(events []event.Event) {
 		now := events[i].End
 		if s.nextAlarm.Before(now) {
 			s.runAlarms(now)
+		}
+		if c := s.due(events[i].Type); c != nil && s.time.Last == event.Forever {
+			if n := s.coast(c, events[i:], cold-i); n > 0 {
+				i += n
+				continue
+			}
 		}
 		for ; i < len(events) && events[i].End == now; i++ {
 			s.route(&events[i])

@@ -47,6 +47,16 @@ func (h Held) Add(o Held) Held {
 	return Held{Keys: h.Keys + o.Keys, Events: h.Events + o.Events, Timers: h.Timers + o.Timers}
 }
 
+// A Coaster is a Head that can take a run of events without being taken through
+// their instants. They are of one type that it reads, and no alarm falls among them.
+type Coaster interface {
+	// Quiet returns a number of the first events that would neither make it propose
+	// a match nor bring Next forward. It changes no state.
+	Quiet(events []event.Event) int
+	// Coast is Read for each of some events that are quiet.
+	Coast(events []event.Event)
+}
+
 // A Match is what a head tells about a match, beside what it binds in the frame.
 type Match struct {
 	// Start is the head's earliest start. End is the instant at hand.

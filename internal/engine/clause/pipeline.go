@@ -4,6 +4,8 @@
 package clause
 
 import (
+	"slices"
+
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
@@ -131,6 +133,11 @@ func (p *Pipeline) Passes(m *Match) bool {
 
 // Observes reports whether any clause looks at events.
 func (p *Pipeline) Observes() bool { return len(p.sources) > 0 }
+
+// ObservesType reports whether any clause looks at the events of a type.
+func (p *Pipeline) ObservesType(t event.TypeID) bool {
+	return slices.ContainsFunc(p.sources, func(s *source) bool { return s.Operand.Reads(t) })
+}
 
 // Observe shows an event to the spans and `latest`.
 func (p *Pipeline) Observe(e *event.Event) {

@@ -89,7 +89,7 @@ func (h *head) Read(e *event.Event) {
 // arrive completes the matches that e can complete as one of the leaves, and
 // then keeps it for later ones.
 func (h *head) arrive(e *event.Event, leaves []*leaf) {
-	if event.Shift(e.Start.Time, h.rule.Within) < e.End.Time {
+	if !h.fits(e) {
 		return
 	}
 	f := h.frame
@@ -115,6 +115,11 @@ func (h *head) arrive(e *event.Event, leaves []*leaf) {
 			f.Events[l.Slot] = nil
 		}
 	}
+}
+
+// fits reports whether e by itself is no longer than `within`.
+func (h *head) fits(e *event.Event) bool {
+	return event.Shift(e.Start.Time, h.rule.Within) >= e.End.Time
 }
 
 func (h *head) bindKey(l *leaf) {

@@ -1,6 +1,8 @@
 package compose
 
 import (
+	"slices"
+
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/engine/clause"
 	"github.com/weir-cep/weir/internal/engine/state"
@@ -12,8 +14,8 @@ import (
 type search struct {
 	holds  expr.Cond
 	levels []level
-	// needs, if set, is a store without whose events there is nothing to evaluate.
-	needs *state.Events
+	// needs, if set, is a leaf without whose events there is nothing to evaluate.
+	needs *leaf
 }
 
 type level struct {
@@ -38,17 +40,20 @@ func (h *head) newSearch(planned *plan.Search) search {
 			probe: state.CompileKey(l.Probe), holds: expr.Condition(plan.All(l.Checks)), walk: h.newWalk(l.Walk),
 		})
 	}
-	if len(s.levels) > 0 && len(planned.Checks)+len(planned.Asks)+len(s.levels[0].Probe) == 0 {
-		s.needs = s.levels[0].leaf.events
+	mayWarn := func(n *expr.Node) bool { return n.Op != expr.Var && n.Op != expr.Field }
+	if len(s.levels) > 0 && len(planned.Checks)+len(planned.Asks) == 0 && !slices.ContainsFunc(s.levels[0].Probe, mayWarn) {
+		s.needs = s.levels[0].leaf
 	}
 	return s
 }
+
+func (s *search) futile() bool { return s.needs != nil && s.needs.events.Len() == 0 }
 
 // complete finds the matches in which the arriving event, bound already, is l's.
 func (h *head) complete(l *leaf) {
 	for i := range l.searches {
 		s := &l.searches[i]
-		if s.needs != nil && s.needs.Len() == 0 {
+		if s.futile() {
 			continue
 		}
 		if h.bindKey(l); s.holds(h.frame) {

@@ -68,6 +68,25 @@ func (p *periodic) Read(e *event.Event) {
 	}
 }
 
+// Quiet implements clause.Coaster. An open period has an alarm for its end.
+func (p *periodic) Quiet(events []event.Event) int {
+	if p.Next() == event.Never {
+		return 0
+	}
+	return len(events)
+}
+
+// Coast implements clause.Coaster.
+func (p *periodic) Coast(events []event.Event) {
+	if len(p.key) == 0 && p.cond == nil {
+		p.open[0].Value.addRun(p.window, events)
+		return
+	}
+	for i := range events {
+		p.Read(&events[i])
+	}
+}
+
 func (p *periodic) Next() event.Instant {
 	if p.atEvents || len(p.open) == 0 || p.end.Time == event.Forever {
 		return event.Never

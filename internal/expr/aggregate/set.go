@@ -16,6 +16,8 @@ type Set struct {
 	args []argument
 	// columns has the arguments that a Queue summarises.
 	columns []column
+	// ofFields is set if every argument is a field, which needs no conversion.
+	ofFields bool
 	// plainCalls and plainArgs are how many there are without the notes.
 	plainCalls, plainArgs int
 }
@@ -59,6 +61,9 @@ func Compile(calls []*Call) *Set {
 			s.plainCalls, s.plainArgs = len(s.calls), len(s.args)
 		}
 	}
+	s.ofFields = !slices.ContainsFunc(s.args, func(arg argument) bool {
+		return arg.node.Op != expr.Field || arg.node.ByType != nil || arg.mustBeNumber
+	})
 	return s
 }
 
