@@ -140,12 +140,13 @@ func (s *scanner) Scan(data []byte, m *codec.Message) error {
 		return err
 	}
 	if s.template.fits(data) {
-		s.template.read(data, s.values)
-	} else if err := s.fields(s.top, data, s.values, 1); err != nil {
-		return err
-	} else {
-		s.template.learn(s.top, data)
+		s.template.read(data, m.Slots)
+		return nil
 	}
+	if err := s.fields(s.top, data, s.values, 1); err != nil {
+		return err
+	}
+	s.template.learn(s.top, s.nodes, data)
 	for i, node := range s.nodes {
 		if len(node.Children) == 0 {
 			m.Slots[node.Slot] = s.values[i]

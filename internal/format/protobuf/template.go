@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/codec"
 )
 
 const (
@@ -28,7 +29,7 @@ type template struct {
 	words  []maskedWord
 	reads  []placedField
 	// absent has the fields that are read, and that these messages leave out.
-	absent  []*field
+	absent  []placedField
 	misfits int
 	mask    []byte
 }
@@ -41,52 +42,52 @@ type maskedWord struct {
 
 type placedField struct {
 	*field
-	from, to int
+	slot, from, to int
 }
 
 func (t *template) fits(data []byte) bool {
 	if len(data) != t.length || t.length == 0 {
 		return false
 	}
+	var differ uint64
 	for _, w := range t.words {
-		if binary.LittleEndian.Uint64(data[w.at:])&w.mask != w.bits {
-			return false
-		}
+		differ |= binary.LittleEndian.Uint64(data[w.at:w.at+8])&w.mask ^ w.bits
 	}
-	return true
+	return differ == 0
 }
 
-// read sets values from a message that fits.
-func (t *template) read(data []byte, values []event.Value) {
+// read fills the slots from a message that fits.
+func (t *template) read(data []byte, slots []event.Value) {
 	for _, f := range t.absent {
-		values[f.place] = f.absent
+		slots[f.slot] = f.absent
 	}
-	for _, f := range t.reads {
-		var word uint64
+	for i := range t.reads {
+		f := &t.reads[i]
 		switch raw := data[f.from:f.to]; {
-		case f.wire == protowire.BytesType:
-			values[f.place] = event.OfBytes(raw)
-			continue
-		case len(raw) == 1:
-			word = uint64(raw[0])
+		case f.kind == protoreflect.BoolKind && len(raw) == 1:
+			slots[f.slot] = event.OfBool(raw[0] != 0)
 		case f.wire == protowire.Fixed32Type:
-			word = uint64(binary.LittleEndian.Uint32(raw))
+			slots[f.slot] = f.number(uint64(binary.LittleEndian.Uint32(raw)))
 		case f.wire == protowire.Fixed64Type:
-			word = binary.LittleEndian.Uint64(raw)
+			slots[f.slot] = f.number(binary.LittleEndian.Uint64(raw))
+		case f.wire == protowire.BytesType:
+			slots[f.slot] = event.OfBytes(raw)
 		default:
-			word, _ = protowire.ConsumeVarint(raw)
+			word, _ := protowire.ConsumeVarint(raw)
+			slots[f.slot] = f.number(word)
 		}
-		values[f.place] = f.number(word)
 	}
 }
 
 // learn is told of a message that did not fit, and was read without an error.
-func (t *template) learn(l *layout, data []byte) {
+// There is a node for each of the layout's fields.
+func (t *template) learn(l *layout, nodes []*codec.Node, data []byte) {
 	if t.misfits++; t.misfits%relearnAfter != 1 {
 		return
 	}
 	t.length = 0
-	if l.repeated || len(data) < 8 || len(data) > maxTemplate || !t.locate(l, data) {
+	if l.repeated || len(data) < 8 || len(data) > maxTemplate ||
+		slices.ContainsFunc(nodes, func(n *codec.Node) bool { return len(n.Children) > 0 }) || !t.locate(l, nodes, data) {
 		return
 	}
 	t.length, t.words, t.absent = len(data), t.words[:0], t.absent[:0]
@@ -98,14 +99,14 @@ func (t *template) learn(l *layout, data []byte) {
 	}
 	for _, f := range l.fields {
 		if !slices.ContainsFunc(t.reads, func(read placedField) bool { return read.field == f }) {
-			t.absent = append(t.absent, f)
+			t.absent = append(t.absent, placedField{field: f, slot: nodes[f.place].Slot})
 		}
 	}
 }
 
 // locate sets reads and mask. It reports false if a field needs more than a look
 // at its bytes.
-func (t *template) locate(l *layout, data []byte) bool {
+func (t *template) locate(l *layout, nodes []*codec.Node, data []byte) bool {
 	t.reads, t.mask = t.reads[:0], t.mask[:0]
 	for i := 0; i < len(data); {
 		tag, from := varint(data, i)
@@ -132,7 +133,7 @@ func (t *template) locate(l *layout, data []byte) bool {
 			if f.layout != nil || f.kind == protoreflect.BytesKind {
 				return false
 			}
-			t.reads = append(t.reads, placedField{f, from, to})
+			t.reads = append(t.reads, placedField{f, nodes[f.place].Slot, from, to})
 		}
 	}
 	return true

@@ -175,7 +175,7 @@ func (rd *round) pass(batch []event.Event, detections []*clause.Detection) []eve
 		if e.Type == event.NoType || !rd.passes[e.Type] {
 			continue
 		}
-		for len(detections) > 0 && detections[0].Compare(e.Position) < 0 {
+		for len(detections) > 0 && detections[0].End.Time <= e.End.Time && detections[0].Compare(e.Position) < 0 {
 			rd.batch, detections = append(rd.batch, detections[0].Event), detections[1:]
 		}
 		rd.batch = append(rd.batch, *e)
