@@ -161,3 +161,11 @@ func TestDEBSProtobufOverTCPGivesTheDetectionsOfTheFile(t *testing.T) {
 		t.Errorf("got %d bytes of detections that are not the file's %d\n%s", got.Len(), len(want), rest)
 	}
 }
+
+func TestTheDEBSInputIsWhatItsSeedGives(t *testing.T) {
+	plant := debs.Plant{Seed: 1, Length: 150 * time.Second, Step: 500 * time.Millisecond, Spikes: 2 * time.Minute}
+	var text strings.Builder
+	if err := (debs.Replay{Encoding: debs.AppendText}).Write(&text, plant.Readings()); err != nil || text.String() != read(t, "debs2012/events.tsv") {
+		t.Errorf("the command in debs2012/README.md no longer gives events.tsv (error %v)", err)
+	}
+}
