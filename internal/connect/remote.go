@@ -34,6 +34,9 @@ func (a *Address) Broker(port, tlsPort string) (b Broker, err error) {
 	if a.URL.Hostname() == "" || b.Topic == "" {
 		return b, fmt.Errorf("the host or the topic is missing: write %s://HOST:PORT/TOPIC", a.URL.Scheme)
 	}
+	if strings.Contains(a.URL.Host, ",") {
+		return b, errors.New("give one host, and for NATS or Kafka the others as servers=HOST:PORT,HOST:PORT")
+	}
 	if b.TLS, err = a.SchemeTLS(); err != nil {
 		return b, err
 	}

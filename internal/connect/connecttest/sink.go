@@ -188,7 +188,8 @@ func (s *Sink) Await(what string, wanted func(State) bool) (state State) {
 		if state = s.state; wanted(state) {
 			return ""
 		}
-		return fmt.Sprintf("never %s: %+v, %d dropped, causes %q, %d messages %.40q", what, state.Status, state.Dropped, state.Causes, len(state.Messages), state.Messages)
+		return fmt.Sprintf("never %s: %+v, %d dropped, causes %q, %d messages ending in %.40q",
+			what, state.Status, state.Dropped, state.Causes, len(state.Messages), state.Messages[max(0, len(state.Messages)-10):])
 	})
 	return state
 }

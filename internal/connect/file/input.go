@@ -94,7 +94,7 @@ func (f *follower) start(ctx context.Context) error {
 		}
 		return f.resume(1)
 	}
-	if err := f.open(f.path); err != nil {
+	if err := f.open(f.path, position{}); err != nil {
 		return err
 	}
 	if f.atEnd {
@@ -114,20 +114,19 @@ func (f *follower) resume(lost int) error {
 	if err != nil {
 		return err
 	}
-	at := f.at
-	if err := f.open(path); err != nil {
+	if found {
+		return f.open(path, f.at)
+	}
+	offset := f.at.Offset
+	if err := f.open(path, position{}); err != nil {
 		return err
 	}
-	if found {
-		f.at.Offset, f.at.Tail, f.at.Skipping = at.Offset, at.Tail, at.Skipping
-	} else {
-		f.sink.Drop(lost, fmt.Sprintf("%s was truncated or removed, and no rotated file continues it: anything after byte %d is lost", f.path, at.Offset))
-	}
+	f.sink.Drop(lost, fmt.Sprintf("%s was truncated or removed, and no rotated file continues it: anything after byte %d is lost", f.path, offset))
 	return nil
 }
 
-// open goes to the beginning of a generation.
-func (f *follower) open(path string) error {
+// open goes to a place in a generation.
+func (f *follower) open(path string, at position) error {
 	l, err := openLog(path)
 	if err != nil {
 		return err
@@ -137,7 +136,8 @@ func (f *follower) open(path string) error {
 	if f.grew.After(time.Now()) {
 		f.grew = time.Now()
 	}
-	f.at = position{Inode: inode(l.info), Modified: f.at.Modified}
+	at.Inode, at.Modified = inode(l.info), f.at.Modified
+	f.at = at
 	return nil
 }
 
@@ -156,7 +156,7 @@ func (f *follower) step(ctx context.Context) error {
 	}
 	moved, err := f.read(ctx, false)
 	if errors.Is(err, errChanged) {
-		return f.resume(0)
+		return f.resume(int(min(1, max(0, f.log.info.Size()-f.at.Offset)))) // a loss if more was seen than read
 	}
 	if err != nil || moved {
 		return err
@@ -171,9 +171,12 @@ func (f *follower) step(ctx context.Context) error {
 // moveOn is for the end of a log that is no longer the live one. Its writer may
 // not have noticed, so it is left only once it is quiet and the next has begun.
 func (f *follower) moveOn(ctx context.Context) error {
-	path, err := f.after(f.log, f.at)
+	path, isCopy, err := f.after(f.log, f.at)
 	if err != nil {
 		return err
+	}
+	if isCopy {
+		return f.open(path, f.at)
 	}
 	next, err := os.Stat(path)
 	switch {
@@ -185,7 +188,7 @@ func (f *follower) moveOn(ctx context.Context) error {
 		if moved, err := f.read(ctx, true); moved || err != nil {
 			return err
 		}
-		return f.open(path)
+		return f.open(path, position{})
 	}
 	return flow.Sleep(ctx, 4*pollEvery)
 }

@@ -92,6 +92,8 @@ func TestEachLineIsReadOnceWhateverHappenedMeanwhile(t *testing.T) {
 		{name: "renamed while empty", steps: "a.log+a,; mv a.log a.log.1; a.log+b,", after: "a,b,"},
 		{name: "renamed twice", before: "a,", steps: "a.log+b,; mv a.log a.log.2; a.log+c,; mv a.log a.log.1; a.log+d,", after: "b,c,d,"},
 		{name: "dated and compressed", before: "a,", steps: "a.log+b,; mv a.log a-2026-01-01.log; gzip a-2026-01-01.log; a.log+c,; mv a.log a-2026-01-02.log; gzip a-2026-01-02.log; a.log+d,", after: "b,c,d,"},
+		{name: "compressed with a new time", before: "a,", steps: "a.log+b,; mv a.log a.log.1; gzip a.log.1; a.log.1.gz+; a.log+c,", after: "b,c,"},
+		{name: "a file without a line end", before: "a,", steps: "mv a.log a.log.2; a.log.1+b; a.log+c,", after: "b,c,"},
 		{name: "the same lines again", before: "a,", steps: "mv a.log a.log.1; a.log+a,b,", after: "a,b,"},
 		{name: "copied and truncated", before: "a,", steps: "a.log+b,; cp a.log a.log.1; truncate a.log; a.log+c,d,e,", after: "b,c,d,e,"},
 		{name: "truncated after its header", before: "h,", steps: "a.log+b,; cp a.log a.log.1; truncate a.log; a.log+h,c,", after: "b,h,c,"},

@@ -126,22 +126,26 @@ func (in *input) locate(p position) (path string, found bool, err error) {
 
 // beginsWith tells whether g is a copy of the live file that no truncation has followed.
 func (in *input) beginsWith(g generation) bool {
-	l, err := openLog(g.path)
+	f, err := os.Open(g.path)
 	if err != nil {
 		return false
 	}
-	defer l.file.Close()
-	end, err := l.end()
-	return err == nil && !strings.HasSuffix(g.path, ".gz") && holds(in.path, end)
+	defer f.Close()
+	size := g.info.Size()
+	tail := make([]byte, min(size, tailSize))
+	_, err = f.ReadAt(tail, size-int64(len(tail)))
+	return err == nil && holds(in.path, position{Offset: size, Tail: checksum(tail)})
 }
 
-// after returns the path of the generation that follows l, which was read up to p.
-func (in *input) after(l *log, p position) (string, error) {
+// after returns the path of the generation that follows l, which was read up to p. If l
+// was removed and left a copy that looks newer, as by compression, it returns that.
+func (in *input) after(l *log, p position) (path string, isCopy bool, err error) {
 	rotated, err := in.rotated(p)
 	if i := slices.IndexFunc(rotated, func(g generation) bool { return os.SameFile(g.info, l.info) }); i >= 0 {
-		return in.firstOf(rotated[i+1:]), err
+		return in.firstOf(rotated[i+1:]), false, err
 	}
-	return in.firstOf(newerThan(rotated, p)), err
+	path = in.firstOf(newerThan(rotated, p))
+	return path, path != in.path && p.Offset > 0 && holds(path, p), err
 }
 
 func newerThan(rotated []generation, p position) []generation {

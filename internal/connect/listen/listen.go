@@ -73,7 +73,7 @@ func serve(ctx context.Context, sink connect.Sink, at net.Addr, closeSocket func
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		<-ctx.Done()
-		closeSocket()
+		_ = closeSocket()
 		return ctx.Err()
 	})
 	group.Go(func() error {

@@ -36,6 +36,7 @@ func TestAddressesAreCheckedWhenOpened(t *testing.T) {
 		"in nats://localhost/a..b":                       "words with dots",
 		"in nats://localhost/a?servers=u:secret@h:1":     "HOST:PORT,HOST:PORT",
 		"in kafka://u@localhost/a":                       "both a user and a password",
+		"in kafka://a:1,b:2/t":                           "servers=",
 		"in kafka://localhost/a,b":                       "only letters",
 		"in kafka://localhost/a?grup=g":                  "no setting called grup",
 		"out kafka://localhost/a.{type}?servers=b:1,c:2": "<nil>",

@@ -1,5 +1,7 @@
 // Package brokers starts real brokers on loopback for a test, and stops them at its end.
 // A broker that is started again keeps its port and its data.
+//
+//nolint:misspell // the MQTT broker has two t's
 package brokers
 
 import (
