@@ -13,7 +13,7 @@ import (
 
 	"github.com/weir-cep/weir/internal/connect"
 	ct "github.com/weir-cep/weir/internal/connect/connecttest"
-	"github.com/weir-cep/weir/internal/connect/connecttest/brokers"
+	"github.com/weir-cep/weir/internal/testenv/brokers"
 )
 
 func start(t *testing.T, partitions int32) (*brokers.Kafka, *ct.Sink) {

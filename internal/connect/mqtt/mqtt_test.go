@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	ct "github.com/weir-cep/weir/internal/connect/connecttest"
-	"github.com/weir-cep/weir/internal/connect/connecttest/brokers"
 	"github.com/weir-cep/weir/internal/testenv"
+	"github.com/weir-cep/weir/internal/testenv/brokers"
 )
 
 func subscribe(t *testing.T, url string) (sink *ct.Sink, stop func()) {
@@ -94,7 +94,7 @@ func TestDetectionsArriveInOrderAcrossARestart(t *testing.T) {
 func TestTLSPasswordsAndRefusals(t *testing.T) {
 	c, dir := ct.NewCertificate(t), t.TempDir()
 	passwords, rules := filepath.Join(dir, "passwords"), filepath.Join(dir, "rules")
-	ct.Must(t, exec.Command(testenv.Program(t, "mosquitto_passwd"), "-c", "-b", passwords, "u", "secret").Run())
+	ct.Must(t, exec.Command(testenv.Program(t, "mosquitto_passwd"), "-c", "-b", passwords, "u", "secret").Run()) //nolint:misspell // the broker has two t's
 	ct.Must(t, os.WriteFile(rules, []byte("user u\ntopic allowed\n"), 0o600))
 	broker := brokers.NewMosquitto(t, "certfile "+c.Cert, "keyfile "+c.Key, "password_file "+passwords, "acl_file "+rules)
 	t.Setenv("RIGHT", "secret")

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	ct "github.com/weir-cep/weir/internal/connect/connecttest"
-	"github.com/weir-cep/weir/internal/connect/connecttest/brokers"
+	"github.com/weir-cep/weir/internal/testenv/brokers"
 )
 
 func start(t *testing.T) (*brokers.NATS, jetstream.Stream, *ct.Sink) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/weir-cep/weir/internal/cli"
 	ct "github.com/weir-cep/weir/internal/connect/connecttest"
-	"github.com/weir-cep/weir/internal/connect/connecttest/brokers"
+	"github.com/weir-cep/weir/internal/testenv/brokers"
 )
 
 const asWeir = "WEIR_TEST_AS_MAIN"
