@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 	switch {
 	case os.Getenv(role) == "":
 		os.Exit(m.Run())
-	case os.Args[1] != "run":
+	case os.Args[1] != "run" && os.Args[1] != "serve":
 		main()
 	case os.Getenv(role) != "mute":
 		os.Exit(cli.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -1,0 +1,13 @@
+package main
+
+import (
+	"regexp"
+	"testing"
+)
+
+func TestTheServerIsMeasuredAndChecked(t *testing.T) {
+	out, err := weirbench(t, "weir", "serve", "--events=40000", "--hold=100ms", "--keys=12000")
+	if want := regexp.MustCompile(`Both answers are right.* sending to detection \d.* 12000 \d+ 0 100$`); err != nil || !want.MatchString(out) {
+		t.Errorf("got error %v and\n%s", err, out)
+	}
+}
