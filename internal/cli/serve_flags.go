@@ -77,7 +77,13 @@ func applyConfig(flags *pflag.FlagSet, path string) error {
 
 // private returns what uploaded rules must not read.
 func (f *serveFlags) private() []string {
-	return []string{f.data, f.config, f.key, f.sendToken, f.readToken, f.adminToken}
+	paths := []string{f.data, f.config, f.key, f.sendToken, f.readToken, f.adminToken}
+	for _, text := range slices.Concat(f.inputs, f.outputs) {
+		if a, err := connect.Parse(text); err == nil { // the server tells of one that is wrong
+			paths = append(paths, a.SecretFiles()...)
+		}
+	}
+	return paths
 }
 
 // resolve completes the server's configuration, and returns the backend's.

@@ -172,6 +172,16 @@ func (a *Address) Secret(name string) (string, error) {
 	return "", nil
 }
 
+// SecretFiles returns the paths that Secret and TLS would read secrets from.
+func (a *Address) SecretFiles() (paths []string) {
+	for name, values := range a.settings {
+		if name == "key" || strings.HasSuffix(name, "-file") {
+			paths = append(paths, values...)
+		}
+	}
+	return paths
+}
+
 // ReadSecret returns what a file holds, without the white space around it.
 func ReadSecret(path string) (string, error) {
 	data, err := os.ReadFile(path)

@@ -168,7 +168,12 @@ func (f *Folder) lacks(dir, what string, has, needs uint64) error {
 }
 
 // weight is about what a record costs to replay, in bytes of messages.
-func weight(r *Record) int64 { return holding{record: r}.size() }
+func weight(r *Record) int64 {
+	if r.Rules != nil {
+		return stretchSize / 8
+	}
+	return holding{record: r}.size()
+}
 
 // Commit numbers records and returns once they are on disk. After an error none
 // of them is in the history, unless it is segment.ErrBroken: then they may be.

@@ -17,9 +17,11 @@ type holding struct {
 }
 
 func (h holding) size() int64 {
-	const overhead = 512
-	if h.record.Messages != nil {
-		return overhead + int64(len(h.record.Messages.Data))
+	const overhead, triple = 512, 200
+	if m := h.record.Messages; m != nil {
+		return overhead + int64(len(m.Data))
+	} else if g := h.record.Graph; g != nil {
+		return overhead + triple*int64(len(g.Change.Deleted)+len(g.Change.Inserted))
 	}
 	return overhead
 }

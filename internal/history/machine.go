@@ -16,6 +16,34 @@ import (
 type Run struct {
 	Place    Place
 	Snapshot []byte // of the engine
+	// Fingerprints has those of the rules, in the plan's order. Another weir may
+	// compute others from the same text, and must still find each rule's state.
+	Fingerprints []string
+}
+
+func newRun(p *Program, e *engine.Engine, place Place) *Run {
+	run := &Run{Place: place, Snapshot: e.Snapshot()}
+	for _, r := range p.Plan.Rules {
+		run.Fingerprints = append(run.Fingerprints, r.Fingerprint)
+	}
+	return run
+}
+
+// saved returns the state for a program compiled from the run's own rules.
+func (r *Run) saved(p *Program) (*engine.Saved, error) {
+	saved, err := engine.ReadSnapshot(r.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	rules := map[string]engine.SavedRule{}
+	for i, rule := range p.Plan.Rules {
+		if i >= len(r.Fingerprints) || saved.Rules[r.Fingerprints[i]].Name != rule.Name {
+			return nil, fmt.Errorf("the stored state does not fit rule %s; use the weir that stored it", rule.Name)
+		}
+		rules[rule.Fingerprint] = saved.Rules[r.Fingerprints[i]]
+	}
+	saved.Rules = rules
+	return saved, nil
 }
 
 // A Mark is where in the history a checkpoint stands.
@@ -75,12 +103,15 @@ func NewMachine(from *Checkpoint, workers int, emit func(seq uint64, line []byte
 	if err != nil {
 		return nil, err
 	}
-	m.install(program)
-	m.feed = newFeed(program.Inputs(), m.engine, from.Run.Place)
-	return m, m.engine.Restore(from.Run.Snapshot)
+	saved, err := from.Run.saved(program)
+	if err != nil {
+		return nil, err
+	}
+	m.install(program, from.Run.Place)
+	return m, m.engine.Resume(saved)
 }
 
-func (m *Machine) install(p *Program) {
+func (m *Machine) install(p *Program, at Place) {
 	encoder := output.NewJSON(p.Outputs())
 	m.program, m.engine = p, p.NewEngine(m.workers, func(e *event.Event) {
 		m.mark.Detection++
@@ -89,6 +120,7 @@ func (m *Machine) install(p *Program) {
 		m.line = append(strconv.AppendUint(m.line, m.mark.Detection, 10), "}\n"...)
 		m.emit(m.mark.Detection, m.line)
 	})
+	m.feed = newFeed(p.Inputs(), m.engine, at)
 }
 
 // Apply takes the next record, which it may keep. The receipt is that of Messages.
@@ -122,22 +154,20 @@ func (m *Machine) change(c *RuleChange) (err error) {
 		}
 	}
 	if m.program == nil {
-		m.install(program)
-		m.feed = newFeed(program.Inputs(), m.engine, beginning())
+		m.install(program, beginning())
 		return nil
 	}
-	saved, place, err := m.handOver(c.Warm)
+	saved, place, err := m.handOver(program, c.Warm)
 	if err != nil {
 		return err
 	}
-	m.install(program)
-	m.feed = newFeed(program.Inputs(), m.engine, place)
+	m.install(program, place)
 	return m.engine.Resume(saved)
 }
 
 // handOver returns the state that the next program begins with. If that reads
 // messages which this one could not, its warm run may be further on, and hold more.
-func (m *Machine) handOver(warm *Run) (*engine.Saved, Place, error) {
+func (m *Machine) handOver(next *Program, warm *Run) (*engine.Saved, Place, error) {
 	if warm != nil {
 		m.feed.apply(&Record{Advance: &Advance{To: warm.Place.Frontier, Begins: warm.Place.Begun}})
 	}
@@ -146,7 +176,7 @@ func (m *Machine) handOver(warm *Run) (*engine.Saved, Place, error) {
 	if err != nil || warm == nil {
 		return saved, place, err
 	}
-	warmed, err := engine.ReadSnapshot(warm.Snapshot)
+	warmed, err := warm.saved(next)
 	if err != nil {
 		return nil, place, err
 	}
@@ -161,7 +191,7 @@ func (m *Machine) handOver(warm *Run) (*engine.Saved, Place, error) {
 // Checkpoint returns the state, which is valid until the next Apply.
 func (m *Machine) Checkpoint() *Checkpoint {
 	return &Checkpoint{
-		Mark: m.Mark(), Rules: m.program.Rules, Run: Run{Place: m.feed.place(), Snapshot: m.engine.Snapshot()},
+		Mark: m.Mark(), Rules: m.program.Rules, Run: *newRun(m.program, m.engine, m.feed.place()),
 		Partitions: m.partitions, Keys: m.keys.order,
 	}
 }

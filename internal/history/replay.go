@@ -63,12 +63,13 @@ func (r *replay) upTo(ctx context.Context, last uint64, step func(Receipt) error
 // A WarmUp runs a program over the recent past, and announces nothing.
 type WarmUp struct {
 	*replay
-	engine *engine.Engine
+	program *Program
+	engine  *engine.Engine
 }
 
 // WarmUp returns a warm-up of a program that has all messages after a time.
 func (p *Past) WarmUp(program *Program, after int64) (*WarmUp, error) {
-	w := &WarmUp{engine: program.NewEngine(1, func(*event.Event) {})}
+	w := &WarmUp{program: program, engine: program.NewEngine(1, func(*event.Event) {})}
 	var err error
 	w.replay, err = p.replay(after, program.Inputs(), w.engine)
 	return w, err
@@ -87,5 +88,5 @@ func (w *WarmUp) Finish(ctx context.Context, m *Machine) (*Run, error) {
 	w.feed.apply(&Record{Advance: &Advance{To: m.Mark().Frontier, Begins: m.feed.begun}})
 	place := w.feed.place()
 	place.Graph = nil // the machine has the same
-	return &Run{Place: place, Snapshot: w.engine.Snapshot()}, nil
+	return newRun(w.program, w.engine, place), nil
 }

@@ -186,7 +186,7 @@ func (in *input) tellBackend(status connect.Status) {
 func (in *input) Drop(n int, cause string) {
 	if n == 0 {
 		if in.notices.allows() {
-			in.server.log.Warn("an input may have missed messages", "input", in.name, "cause", cause)
+			in.server.log.Warn("an input has trouble", "input", in.name, "cause", cause)
 		}
 		return
 	}

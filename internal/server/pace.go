@@ -61,9 +61,8 @@ func (p *Pace) Report(input string, status connect.Status, now time.Time) {
 	if len(status.Lag) == 0 {
 		status.Lag = map[string]int64{"": 0}
 	}
-	// Patience counts from when a partition appears or has caught up.
 	for name := range status.Lag {
-		if lag, known := was.Lag[name]; status.Connected && (!was.Connected || !known || lag > 0) {
+		if _, known := was.Lag[name]; status.Connected && (!was.Connected || !known) { // patience counts from here
 			p.heard[history.Partition{Input: input, Name: name}] = now
 		}
 	}

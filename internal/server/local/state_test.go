@@ -78,6 +78,20 @@ func TestRestart(t *testing.T) {
 	}
 }
 
+func TestStateIsFoundThoughFingerprintsAreComputedOtherwise(t *testing.T) {
+	r := start(t, pair+"detect Other { on B then A  by k  within 10s  emit k }", configOf(t, replay))
+	r.post("A@0 k=1", "B@0 k=2")
+	r.must(r.do(t.Context(), func() error {
+		for i, rule := range r.Program().Plan.Rules {
+			rule.Fingerprint = fmt.Sprint("as an older weir had it ", i)
+		}
+		return nil
+	}))
+	r.restart()
+	r.post("B@1 k=1", "A@2 k=2")
+	r.expect("Pair@1 k=1", "Other@2 k=2")
+}
+
 func TestUnrelatedEventsBetweenDoNotMatter(t *testing.T) {
 	r := start(t, `event Scan { from: int  to: int }
 		detect Twice { over w: Scan last 180s  by from, to  where count(w) >= 2  emit from }`, configOf(t, replay))
@@ -165,8 +179,8 @@ func TestWarmedRulesAnswerAsIfTheyHadAlwaysRun(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 7))
 		timing := server.Timing{Lateness: time.Duration(seed%3) * 2 * time.Second}
 		always, changing := start(t, ab+strings.Join(bounded, "\n"), configOf(t, timing)), start(t, ab+bounded[0], configOf(t, timing))
-		var want []string
-		for now, seen := 0, 0; now < 300; {
+		var inForce []string // when each detection of always was made
+		for now := 0; now < 200; {
 			var events []string
 			for range 1 + random.IntN(12) {
 				now += random.IntN(2)
@@ -174,19 +188,22 @@ func TestWarmedRulesAnswerAsIfTheyHadAlwaysRun(t *testing.T) {
 			}
 			always.post(events...)
 			changing.post(events...)
-			all := always.detections()
-			for _, d := range all[seen:] {
-				if name, _, _ := strings.Cut(d, "@"); strings.Contains(changing.rules, "detect "+name) {
-					want = append(want, d)
-				}
+			for made := always.folder.Detections.Last(); uint64(len(inForce)) < made; {
+				inForce = append(inForce, changing.rules)
 			}
-			switch seen = len(all); random.IntN(12) {
+			switch random.IntN(12) {
 			case 0, 1:
 				changing.change(ab + strings.Join(slices.DeleteFunc(slices.Clone(bounded), func(string) bool { return random.IntN(2) == 0 }), "\n"))
 			case 2, 3, 4:
 				changing.checkpoint()
 			case 5:
 				changing.crash()
+			}
+		}
+		var want []string
+		for i, d := range always.detections() {
+			if name, _, _ := strings.Cut(d, "@"); strings.Contains(inForce[i], "detect "+name) {
+				want = append(want, d)
 			}
 		}
 		if got := changing.detections(); !slices.Equal(got, want) || len(want) < 100 {
