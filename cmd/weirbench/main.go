@@ -43,6 +43,7 @@ func newCommand() *cobra.Command {
 		experiment("graph", "Time the loading of a graph, and of one ten times as large", (*bench.Lab).Graph),
 		debsCommand(),
 		serveCommand(),
+		experiment("sampling", "Compare --sample with uniform sampling", (*bench.Lab).Sampling),
 		timeEngineCommand(),
 	)
 	return root

@@ -91,7 +91,7 @@ func (s *sink) ask(ctx context.Context, past *history.Past, q *history.Question,
 		q.To = job.Until
 	}
 	s.from, s.out.live, s.rejects.out.live = q.From, true, true // nothing is ever read twice
-	s.Begin()
+	target := s.begin()
 	q.Reject = func(r *history.Record, reject format.Reject, late bool) {
 		name := fmt.Sprintf("record %d from %s", r.Number, r.Messages.Input)
 		s.Reject(stream.Reject{Reject: reject, Input: &stream.Input{Name: name}, Late: late})
@@ -104,7 +104,7 @@ func (s *sink) ask(ctx context.Context, past *history.Past, q *history.Question,
 		}
 		return s.Step(*c)
 	}
-	answer, err := past.Ask(ctx, s.program, s.engine, q)
+	answer, err := past.Ask(ctx, s.program, target, q)
 	if err != nil {
 		return result, err
 	}

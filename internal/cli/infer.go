@@ -58,7 +58,7 @@ const maxSamples = 8
 // offerDeclarations gives the first error about each undeclared event the
 // declaration that the input suggests. Pipes are left unread, as they may block.
 func offerDeclarations(diagnostics syntax.Diagnostics, inputs []*stream.Input) {
-	var samples []*sample
+	var samples []*inference
 	offered := map[string]bool{"": true}
 	for _, d := range diagnostics {
 		name := check.Undeclared(d)
@@ -79,21 +79,21 @@ func offerDeclarations(diagnostics syntax.Diagnostics, inputs []*stream.Input) {
 	}
 }
 
-// A sample is the declarations that were inferred from one input.
-type sample struct {
+// An inference is the declarations that were inferred from one input.
+type inference struct {
 	input  *stream.Input
 	events []*syntax.EventDecl
 }
 
-func sampleAll(inputs []*stream.Input) []*sample {
-	var samples []*sample
+func sampleAll(inputs []*stream.Input) []*inference {
+	var samples []*inference
 	for _, in := range inputs {
 		if in.Live || len(samples) == maxSamples {
 			continue
 		}
 		text, _ := infer(*in) // an unreadable input suggests nothing
 		file, _ := syntax.Parse(&syntax.Source{Text: text})
-		s := &sample{input: in}
+		s := &inference{input: in}
 		for _, decl := range file.Decls {
 			if e, ok := decl.(*syntax.EventDecl); ok {
 				s.events = append(s.events, e)
@@ -105,7 +105,7 @@ func sampleAll(inputs []*stream.Input) []*sample {
 }
 
 // declarationOf prefers an event of that name to an input's only event, renamed.
-func declarationOf(name string, samples []*sample) (text, from string) {
+func declarationOf(name string, samples []*inference) (text, from string) {
 	for _, s := range samples {
 		for _, e := range s.events {
 			if e.Name.Name == name {

@@ -30,6 +30,7 @@ const (
 type runFlags struct {
 	reading                          readingFlags
 	history                          historyFlags
+	sampling                         sampleFlags
 	until, lateness, output, rejects string
 	only                             []string
 	workers                          int
@@ -68,6 +69,7 @@ counted, and makes the exit status 1.`,
 	flags.BoolVar(&f.strict, "strict", false, "stop at the first malformed or late record")
 	flags.StringVar(&f.rejects, "rejects", "", "keep malformed and late records in `FILE`")
 	flags.IntVar(&f.workers, "workers", runtime.GOMAXPROCS(0), "work on `N` cores; the output is the same for any N")
+	f.sampling.declare(cmd)
 	f.history.declare(cmd)
 	a.declareGraph(cmd)
 	f.reading.declare(cmd)

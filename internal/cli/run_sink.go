@@ -56,6 +56,7 @@ type sink struct {
 	rejects  *rejects
 	progress *progress
 	consumer func(*engine.Engine) consumer // or nil
+	sampling *sampling                     // or nil
 
 	// The rest begins anew with each pass over the input.
 	engine     *engine.Engine
@@ -72,6 +73,9 @@ func (a *app) newSink(f *runFlags, program *load.Program, job *stream.Job) (s *s
 	if s.outputs, err = selectOutputs(program, f.only); err != nil {
 		return nil, err
 	}
+	if s.sampling, err = f.sampling.resolve(program); err != nil {
+		return nil, err
+	}
 	s.wanted = make([]bool, len(program.Plan.Program.Types))
 	for _, t := range s.outputs {
 		s.wanted[t.ID] = true
@@ -81,7 +85,9 @@ func (a *app) newSink(f *runFlags, program *load.Program, job *stream.Job) (s *s
 }
 
 // Begin implements stream.Sink.
-func (s *sink) Begin() stream.Engine {
+func (s *sink) Begin() stream.Engine { return s.begin() }
+
+func (s *sink) begin() *sampled {
 	s.out.spool.Discard()
 	s.rejects.reset()
 	s.detections = 0
@@ -91,7 +97,7 @@ func (s *sink) Begin() stream.Engine {
 	} else {
 		s.writer = output.NewWriter(&s.out, s.form, s.outputs, s.out.live)
 	}
-	return s.engine
+	return s.sampling.before(s.engine)
 }
 
 func (s *sink) emit(e *event.Event) {

@@ -23,6 +23,7 @@ func (s *sink) summarise(result stream.Result, whole bool) {
 		}
 		undecided += counters.Undecided
 	}
+	s.sampling.report(s.app)
 	if result.Beyond > 0 {
 		s.say("weir: left out %s after --until", counted(result.Beyond, "event"))
 	}

@@ -25,8 +25,9 @@ type Leaf struct {
 	Filter []*expr.Node
 	// Store is nil if no later event can complete a match that has this one.
 	Store *Store
-	// Worth is what the graph must say of an event for it to be stored.
-	Worth []*Ask
+	// Known is what a graph that cannot change must say of its event, whatever the
+	// others are. Worth is the same if the event is stored, which it then decides.
+	Known, Worth []*Ask
 	// ByKey finds the stored events of a key, for `consume disjoint`.
 	ByKey Lookup
 	// Searches has one for each alternative that this operand can complete.

@@ -200,7 +200,7 @@ func (r *Rule) split() Split {
 		case o.Key == nil:
 			return Split{Whole: fmt.Sprintf("all keys need every %s", o.Type.Name)}
 		}
-		key, plain := keyFields(o)
+		key, plain := KeyFields(o)
 		if earlier, ok := keys[o.Type.ID]; !plain || ok && !slices.Equal(key, earlier) {
 			return Split{Whole: fmt.Sprintf("the key of a %s is not always the same fields", o.Type.Name)}
 		}
@@ -209,7 +209,8 @@ func (r *Rule) split() Split {
 	return Split{Keys: keys}
 }
 
-func keyFields(o *check.Operand) (fields []int, plain bool) {
+// KeyFields returns which of an operand's fields are its key, if that is only fields.
+func KeyFields(o *check.Operand) (fields []int, plain bool) {
 	for _, n := range o.Key {
 		index, ok := fieldIndex(n, o.Type)
 		if !ok || n.Op != expr.Field {

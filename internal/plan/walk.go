@@ -134,8 +134,11 @@ func (s *searcher) planWalk(level *Level, leaf *Leaf) {
 func (p *planner) planConditions(graphChanges bool) {
 	for _, leaf := range p.Join.Leaves {
 		asks := p.knowledge.conditions(leaf)
-		if leaf.Store != nil && !graphChanges {
-			leaf.Worth = asks
+		if !graphChanges {
+			leaf.Known = asks
+		}
+		if leaf.Store != nil {
+			leaf.Worth = leaf.Known
 		}
 		for _, search := range leaf.Searches {
 			if len(search.Levels) > 0 && search.Levels[0].Index == Scan && search.Levels[0].Walk == nil {
