@@ -16,6 +16,7 @@ import (
 
 	"github.com/weir-cep/weir/internal/connect/schemes"
 	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/sample"
 	"github.com/weir-cep/weir/internal/server"
 	"github.com/weir-cep/weir/internal/server/local"
 )
@@ -55,6 +56,8 @@ variables WEIR_SEND_TOKEN, WEIR_READ_TOKEN and WEIR_ADMIN_TOKEN, or from files.`
 	flags.StringVar(&f.retainSize, "retain-size", "10GB", "keep at most `SIZE` of it")
 	flags.StringVar(&f.maxHeld, "max-held", "128MB", "push back once `SIZE` of events waits to be put in order")
 	flags.IntVar(&f.workers, "workers", runtime.GOMAXPROCS(0), "work on `N` cores; the output is the same for any N")
+	flags.BoolVar(&f.shed, "shed", false, "keep some events from the rules while they cannot keep up; the history stays whole")
+	flags.BoolVar(&f.inexact, "inexact", false, "with --shed, allow detections that all events would not give")
 	flags.StringVar(&f.cert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&f.key, "tls-key", "", "the PEM `FILE` with its key")
 	flags.StringVar(&f.sendToken, "send-token-file", "", "the `FILE` with the token for sending events")
@@ -91,6 +94,9 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 	program, err := a.loadForServer(config.Rules)
 	if err != nil {
 		return err
+	}
+	if _, err := sample.NewEventScheme(program.Plan, f.inexact); f.shed && err != nil {
+		return fmt.Errorf("--shed: %w\naccept that with --inexact, or leave out --shed, and an overloaded server pushes back", err)
 	}
 	listener, err := f.bind(config)
 	if err != nil {

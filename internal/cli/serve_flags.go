@@ -31,6 +31,7 @@ type serveFlags struct {
 	lateness, idle, maxAhead         string
 	retainAge, retainSize, maxHeld   string
 	workers                          int
+	shed, inexact                    bool
 	cert, key                        string
 	sendToken, readToken, adminToken string
 }
@@ -109,7 +110,11 @@ func (f *serveFlags) resolve(config *server.Config) (local.Config, error) {
 		return secret
 	}
 	lateness, err := parseLateness(f.lateness)
+	if f.inexact && !f.shed {
+		faults = append(faults, errors.New("--inexact needs --shed"))
+	}
 	storage := local.Config{
+		Shed: f.shed, Inexact: f.inexact,
 		Dir: f.data, Workers: f.workers, Log: config.Log, MaxHeld: size("max-held", f.maxHeld),
 		Timing:    server.Timing{Lateness: time.Duration(lateness), Idle: duration("idle", f.idle, "off"), MaxAhead: duration("max-ahead", f.maxAhead, "off")},
 		Retention: history.Retention{Age: duration("retain", f.retainAge, "forever"), Size: size("retain-size", f.retainSize)},

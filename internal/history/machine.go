@@ -10,6 +10,7 @@ import (
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format/output"
+	"github.com/weir-cep/weir/internal/sample"
 )
 
 // A Run is the state of one program's run between two records.
@@ -81,6 +82,8 @@ type Machine struct {
 	mark       Mark
 	program    *Program // nil before the first record
 	engine     *engine.Engine
+	target     *shedding
+	shedEvents int64
 	feed       *feed
 	partitions map[Partition]Progress
 	keys       keys
@@ -120,7 +123,8 @@ func (m *Machine) install(p *Program, at Place) {
 		m.line = append(strconv.AppendUint(m.line, m.mark.Detection, 10), "}\n"...)
 		m.emit(m.mark.Detection, m.line)
 	})
-	m.feed = newFeed(p.Inputs(), m.engine, at)
+	m.target = &shedding{Engine: m.engine, plan: p.Plan, shedders: map[bool]*sample.Shedder{}, count: &m.shedEvents}
+	m.feed = newFeed(p.Inputs(), m.target, at)
 }
 
 // Apply takes the next record, which it may keep. The receipt is that of Messages.
@@ -134,7 +138,9 @@ func (m *Machine) Apply(r *Record) (receipt Receipt, err error) {
 	case m.program == nil:
 		return receipt, fmt.Errorf("record %d of the history comes before any rules", r.Number)
 	default:
+		m.target.Shed = r.shed()
 		receipt = m.feed.apply(r)
+		m.target.Shed = Shed{}
 	}
 	if batch := r.Messages; batch != nil {
 		partition := Partition{batch.Input, batch.Partition}

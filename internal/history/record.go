@@ -52,6 +52,8 @@ type Messages struct {
 	Lateness int64 `json:"lateness"`
 	Ceiling  int64 `json:"ceiling"`
 	Limit    int64 `json:"limit"`
+
+	Shed Shed `json:"shed,omitzero"`
 }
 
 // AppendFramed appends one message to the Data of framed Messages.
@@ -73,6 +75,7 @@ type Advance struct {
 	To int64 `json:"to"`
 	// Begins lets time begin here if no event has come, so that clocks tick.
 	Begins bool `json:"begins,omitempty"`
+	Shed   Shed `json:"shed,omitzero"`
 }
 
 // A GraphChange takes effect after the earlier records' messages up to time At.

@@ -72,10 +72,13 @@ type Status struct {
 	// WaitingFor has the inputs and partitions that hold time back.
 	WaitingFor []Wait `json:"waiting_for"`
 	// Detections is the last @seq.
-	Detections  uint64       `json:"detections"`
-	HeldBytes   int64        `json:"held_bytes"` // that wait to be put in order
-	StoredBytes int64        `json:"stored_bytes"`
-	Rules       []RuleStatus `json:"rules"`
+	Detections  uint64 `json:"detections"`
+	HeldBytes   int64  `json:"held_bytes"` // that wait to be put in order
+	StoredBytes int64  `json:"stored_bytes"`
+	// Under --shed: the share that is being shed, and how many events have been.
+	ShedShare  float64      `json:"shed_share"`
+	ShedEvents int64        `json:"shed_events"`
+	Rules      []RuleStatus `json:"rules"`
 }
 
 // A Wait is one reason why time does not move on.

@@ -45,6 +45,8 @@ func (r *report) Collect(to chan<- prometheus.Metric) {
 	add("detections_total", float64(r.Detections), "The last @seq.")
 	add("held_bytes", float64(r.HeldBytes), "Raw bytes that wait to be put in order.")
 	add("stored_bytes", float64(r.StoredBytes), "Bytes of history, detections and checkpoints.")
+	add("shed_share", r.ShedShare, "The share that --shed drops of the events that it may drop.")
+	add("shed_events_total", float64(r.ShedEvents), "Events that --shed has kept from the rules.")
 	if !r.Time.IsZero() {
 		add("time_seconds", float64(r.Time.UnixMilli())/1e3, "The event time that the stream has reached.")
 	}

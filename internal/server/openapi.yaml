@@ -245,6 +245,8 @@ components:
         detections: {type: integer, description: The last @seq.}
         held_bytes: {type: integer}
         stored_bytes: {type: integer}
+        shed_share: {type: number, description: The share that --shed drops of the events that it may drop.}
+        shed_events: {type: integer}
         rules:
           type: array
           items:

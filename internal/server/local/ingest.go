@@ -69,6 +69,7 @@ func (b *Backend) admit(r *round, s *submission) {
 	}
 	now, partition := time.Now(), history.Partition{Input: s.batch.Input, Name: s.batch.Partition}
 	b.pace.Stamp(s.batch, now, b.newestOf)
+	s.batch.Shed = b.shed(now)
 	if held := b.machine.Held(b.config.MaxHeld); held > b.config.MaxHeld {
 		if event.Shift(b.newestOf(partition), -s.batch.Lateness) > s.batch.Ceiling {
 			b.pace.Hear(partition, now) // one that is turned away is not silent

@@ -29,7 +29,10 @@ type Config struct {
 	// MaxHeld is how many raw bytes may wait to be put in order.
 	MaxHeld int64
 	Workers int
-	Log     *slog.Logger
+	// Shed is whether to drop events while overloaded, and Inexact whether even
+	// those whose loss can make detections false.
+	Shed, Inexact bool
+	Log           *slog.Logger
 	// Open is nil, but in tests of a failing disk.
 	Open segment.Opener
 }
@@ -41,9 +44,10 @@ type Backend struct {
 	pace   *server.Pace
 
 	// These belong to the goroutine of Run.
-	folder  *history.Folder
-	machine *history.Machine
-	fatal   error
+	folder   *history.Folder
+	machine  *history.Machine
+	fatal    error
+	governor governor
 	// When retention is next applied, and a checkpoint that failed is next tried.
 	trimAt, saveAt time.Time
 
@@ -67,7 +71,8 @@ func Open(ctx context.Context, config Config, disk *history.Program) (*Backend, 
 	}
 	b := &Backend{
 		config: config, log: config.Log, pace: server.NewPace(config.Timing), folder: folder,
-		batches: make(chan *submission), calls: make(chan func()), stopped: make(chan struct{}),
+		governor: governor{on: config.Shed, Shed: history.Shed{Inexact: config.Inexact}, since: time.Now()},
+		batches:  make(chan *submission), calls: make(chan func()), stopped: make(chan struct{}),
 	}
 	if err := b.recover(ctx, disk); err != nil {
 		return nil, errors.Join(err, folder.Close())
@@ -174,7 +179,9 @@ func (b *Backend) setFailure(err error) {
 }
 
 func (b *Backend) apply(r *history.Record) (history.Receipt, error) {
+	began := time.Now()
 	receipt, err := b.machine.Apply(r)
+	b.governor.busy += time.Since(began)
 	if err != nil {
 		b.fatal = fmt.Errorf("record %d cannot be applied: %w", r.Number, err)
 		return receipt, b.fatal
@@ -205,7 +212,7 @@ func (b *Backend) tick() {
 	}
 	frontier, newest := b.machine.Mark().Frontier, b.machine.Newest()
 	advance := b.pace.Advance(time.Now(), newest, b.machine.Program().HasClock(), b.newestOf)
-	if advance.To <= frontier {
+	if advance.Shed = b.shed(time.Now()); advance.To <= frontier {
 		return
 	}
 	if advance.Begins && frontier != history.Dawn && advance.To-frontier > int64(time.Hour) {
@@ -311,7 +318,7 @@ func (b *Backend) Status(ctx context.Context) (status *server.Status, err error)
 		mark := b.machine.Mark()
 		status = &server.Status{
 			Time: history.TimeOf(mark.Frontier), WaitingFor: b.pace.Waits(time.Now()), Detections: mark.Detection,
-			HeldBytes: b.machine.Held(0), StoredBytes: b.folder.Size(),
+			HeldBytes: b.machine.Held(0), StoredBytes: b.folder.Size(), ShedShare: b.governor.Share, ShedEvents: b.machine.ShedEvents(),
 			Rules: server.RuleStatuses(b.machine.Program().Plan, b.machine.Engine().Counters(), b.machine.Engine().HeldByRule()),
 		}
 		return nil
