@@ -20,6 +20,8 @@ type Options struct {
 	Aggregates []*aggregate.Function
 	// GraphChanges says that the graph may be changed from outside the rules.
 	GraphChanges bool
+	// Remote says that part of the graph lies at an endpoint, and so may change too.
+	Remote bool
 }
 
 // Check checks the files of one program. The Program is nil if a diagnostic is
@@ -29,7 +31,7 @@ func Check(files []*syntax.File, opts Options) (*Program, syntax.Diagnostics) {
 		aggregates: opts.Aggregates,
 		functions:  functionsByName(opts.Functions),
 		blocks:     map[syntax.Span]any{},
-		program:    &Program{Prefixes: standardPrefixes(), GraphChanges: opts.GraphChanges},
+		program:    &Program{Prefixes: standardPrefixes(), GraphChanges: opts.GraphChanges || opts.Remote, Remote: opts.Remote},
 		types:      map[string]*symbol{},
 		constants:  map[string]*constant{},
 		excused:    map[string]bool{},

@@ -104,6 +104,10 @@ func (b *body) bindVariable(name *syntax.Ident) {
 
 func (b *body) checkUpdate(source *syntax.Update) *Update {
 	update := &Update{At: At{source.Span}, Delete: source.Delete, Triples: b.template(source.Block, sparql.Update), Vars: map[string]int{}}
+	if b.program.Remote {
+		b.Errorf(source.Span, "endpoint-update", "rules cannot change the graph while an endpoint is part of it").
+			WithFix("emit a detection and update the store from that, or give --graph a file instead")
+	}
 	if update.Triples == nil {
 		return update
 	}

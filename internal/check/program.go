@@ -15,8 +15,8 @@ type Program struct {
 	Prefixes map[string]string
 	Graphs   []*Graph
 	Tests    []*Test
-	// GraphChanges is that of the Options.
-	GraphChanges bool
+	// GraphChanges and Remote are those of the Options.
+	GraphChanges, Remote bool
 }
 
 // A Type is an input event, a table, or what rules detect.

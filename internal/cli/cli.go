@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/format/output"
 	"github.com/weir-cep/weir/internal/load"
 	"github.com/weir-cep/weir/internal/syntax"
@@ -47,6 +48,9 @@ type app struct {
 	checking       check.Options
 	graphs         []string         // the files of --graph
 	added          []*syntax.Source // rules that the command adds to the user's
+	endpointFlags  endpointFlags
+	endpoint       *endpoint.Endpoint // of --graph, or nil
+	link           *endpoint.Link     // of the program that was compiled for it
 }
 
 // Main runs the command with args, which do not include its name, and returns
@@ -186,7 +190,7 @@ func (a *app) compile(path string, amend func(syntax.Diagnostics)) (*load.Progra
 	if program == nil {
 		return nil, wrongCall
 	}
-	return program, nil
+	return a.linked(program), nil
 }
 
 // counted returns "1 test" or "2 tests".

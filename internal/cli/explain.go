@@ -10,6 +10,9 @@ func (a *app) explainCommand() *cobra.Command {
 		Example: "  weir explain rules.weir --dot | dot -Tsvg > plan.svg",
 		Args:    needs(someRules, false),
 		RunE: func(_ *cobra.Command, args []string) error {
+			if err := a.openEndpoint(a.tell); err != nil {
+				return err
+			}
 			program, err := a.compile(args[0], nil)
 			if err != nil {
 				return err
@@ -17,10 +20,14 @@ func (a *app) explainCommand() *cobra.Command {
 			if dot {
 				return a.print(program.Plan.DOT())
 			}
-			return a.print(program.Explain())
+			remote, err := a.explainEndpoint()
+			if err != nil {
+				return a.fail(err)
+			}
+			return a.print(program.Explain() + remote)
 		},
 	}
-	a.declareGraph(cmd)
+	a.declareEndpoint(cmd)
 	cmd.Flags().BoolVar(&dot, "dot", false, "draw the plan for Graphviz")
 	return cmd
 }

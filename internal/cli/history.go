@@ -49,7 +49,7 @@ func (a *app) runHistory(ctx context.Context, f *runFlags, rules string, args []
 	}
 	ctx, stop := untilInterrupt(ctx)
 	defer stop()
-	return s.finish(s.ask(ctx, past, q, job))
+	return s.withEndpoint(ctx, func() (stream.Result, error) { return s.ask(ctx, past, q, job) })
 }
 
 func (f *runFlags) question(args []string) (q *history.Question, err error) {

@@ -71,12 +71,15 @@ counted, and makes the exit status 1.`,
 	flags.IntVar(&f.workers, "workers", runtime.GOMAXPROCS(0), "work on `N` cores; the output is the same for any N")
 	f.sampling.declare(cmd)
 	f.history.declare(cmd)
-	a.declareGraph(cmd)
+	a.declareEndpoint(cmd)
 	f.reading.declare(cmd)
 	return cmd
 }
 
 func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string) error {
+	if err := a.openEndpoint(a.tell); err != nil {
+		return err
+	}
 	if f.history != (historyFlags{}) {
 		return a.runHistory(ctx, f, rules, args)
 	}
@@ -109,7 +112,7 @@ func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string)
 	}
 	ctx, stop := untilInterrupt(ctx)
 	defer stop()
-	return s.finish(stream.Run(ctx, job, s))
+	return s.withEndpoint(ctx, func() (stream.Result, error) { return stream.Run(ctx, job, s) })
 }
 
 // untilInterrupt returns a context that the first interrupt ends. A second one kills.

@@ -38,6 +38,9 @@ func (f *sampleFlags) resolve(program *load.Program) (*sampling, error) {
 	if f.goal == "" {
 		return nil, errors.New("--seed and --inexact need --sample")
 	}
+	if program.Plan.Program.Remote {
+		return nil, errors.New("--sample judges events by the graph, so it cannot be used with an endpoint: give --graph a file")
+	}
 	goal, err := sample.ParseGoal(f.goal)
 	if err != nil {
 		return nil, fmt.Errorf("--sample: %w", err)

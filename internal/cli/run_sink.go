@@ -101,7 +101,7 @@ func (s *sink) begin() *sampled {
 }
 
 func (s *sink) emit(e *event.Event) {
-	if s.wanted[e.Type] && e.End.Time >= s.from {
+	if s.wanted[e.Type] && e.End.Time >= s.from && s.link.Err() == nil {
 		s.detections++
 		s.writer.Write(e)
 	}
@@ -133,7 +133,7 @@ func (s *sink) Step(counts stream.Counts) error {
 	if s.consumer == nil {
 		err = cannotWrite(err)
 	}
-	return cmp.Or(err, s.rejects.err)
+	return cmp.Or(err, s.rejects.err, s.link.Err())
 }
 
 // finish writes what remains, tells how the run went, and gives its status.

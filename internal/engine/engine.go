@@ -17,12 +17,24 @@ import (
 type Data struct {
 	Tables map[event.TypeID][]event.Event
 	Graph  *graph.Graph // nil is empty
+	// Remote, for a plan that was made for an endpoint, returns a new source for a rule.
+	Remote func(*plan.Rule) Remote
+}
+
+// A Remote is the edge that answers one rule's questions to a graph that lives
+// elsewhere. It may keep the engine waiting. If it fails, it is for the edge to
+// discard what the engine emits from then on.
+type Remote interface {
+	graph.Source
+	// Expect lends it each batch before the rule sees that, and none before an advance.
+	Expect(events []event.Event)
 }
 
 // A World is the Data of one run, in the form that its stages share.
 type World struct {
 	tables *clause.Tables
 	graph  *graph.Graph // with what the run has changed
+	remote func(*plan.Rule) Remote
 	// Trace, if set before stages are made, gives each of their rules a tracer.
 	Trace func(*plan.Rule, *clause.Pipeline) clause.Tracer
 }
@@ -32,7 +44,7 @@ func NewWorld(data Data) *World {
 	if data.Graph == nil {
 		data.Graph = graph.NewBuilder().Build()
 	}
-	return &World{tables: clause.NewTables(data.Tables), graph: data.Graph.Fork()}
+	return &World{tables: clause.NewTables(data.Tables), graph: data.Graph.Fork(), remote: data.Remote}
 }
 
 // A Runner runs rules: a single Stage, or stages in lanes.

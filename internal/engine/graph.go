@@ -22,6 +22,12 @@ func (s *Stage) updateGraph() {
 	}
 }
 
+func (s *Stage) expect(events []event.Event) {
+	for _, remote := range s.remotes {
+		remote.Expect(events)
+	}
+}
+
 // A snapshot holds only how the graph differs from what was loaded: two lists,
 // with the text and the type of each term of each triple.
 

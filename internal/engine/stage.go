@@ -20,8 +20,9 @@ type Stage struct {
 	routes  []*route // by type; nil if no rule reads it
 	emit    func(*clause.Detection)
 
-	graph  *graph.Graph
-	change graph.Change // of the instant at hand
+	graph   *graph.Graph
+	change  graph.Change // of the instant at hand
+	remotes []Remote
 
 	// agenda has the rules to run in this instant, in the plan's order unless jumbled.
 	agenda  []*rule
@@ -52,7 +53,12 @@ func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.
 	shared := clause.Shared{Trace: world.Trace, Time: &s.time, Scratch: &s.scratch, Tables: world.tables, Graph: world.graph.Reader()}
 	readers := make([][]reader, len(s.routes))
 	for _, planned := range rules {
-		r := newRule(planned, shared)
+		own := shared
+		if p.Asks(planned) {
+			remote := world.remote(planned)
+			own.Remote, s.remotes = remote, append(s.remotes, remote)
+		}
+		r := newRule(planned, own)
 		s.rules = append(s.rules, r)
 		for _, sub := range planned.Subscriptions() {
 			readers[sub.Type] = append(readers[sub.Type], reader{rule: r, tests: sub.Tests})
@@ -79,6 +85,7 @@ func (s *Stage) Begin(first int64, now event.Instant) {
 
 // Push implements Runner.
 func (s *Stage) Push(events []event.Event) {
+	s.expect(events)
 	cold := len(events)
 	if cold > 1 {
 		if s.warming.choose(); len(s.warming.large) > 0 {
@@ -112,6 +119,7 @@ func (s *Stage) Push(events []event.Event) {
 
 // Advance implements Runner.
 func (s *Stage) Advance(frontier event.Instant) {
+	s.expect(nil)
 	s.runAlarms(frontier)
 	if s.time.Now.Before(frontier) {
 		if s.time.Now = frontier; s.nextAlarm == frontier && frontier != event.Never {

@@ -3,6 +3,7 @@ package graph
 import (
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph/rdf"
+	"github.com/weir-cep/weir/internal/graph/sparql"
 )
 
 // A value cannot say that a string had a language, or that a time was a date,
@@ -21,6 +22,14 @@ func exact(t rdf.Term) event.Value {
 func termOfExact(v event.Value) rdf.Term {
 	if items := v.Items(); len(items) == 3 {
 		return rdf.Term{Text: items[1].Text(), Type: items[2].Text()}
+	}
+	return rdf.Of(v)
+}
+
+// TermOf returns the term for the value that a name is given.
+func TermOf(name sparql.Name, v event.Value) rdf.Term {
+	if name.Kind == sparql.Variable {
+		return termOfExact(v)
 	}
 	return rdf.Of(v)
 }

@@ -121,11 +121,7 @@ func (l *lookup) unpack(packed []byte) Answer {
 func (l *lookup) terms(given []event.Value) []rdf.Term {
 	l.given = l.given[:0]
 	for i, v := range given {
-		if l.Given[i].Kind == sparql.Variable {
-			l.given = append(l.given, termOfExact(v))
-		} else {
-			l.given = append(l.given, rdf.Of(v))
-		}
+		l.given = append(l.given, TermOf(l.Given[i], v))
 	}
 	return l.given
 }

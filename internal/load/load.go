@@ -53,7 +53,7 @@ func Compile(sources []*syntax.Source, o Options) (*Program, syntax.Diagnostics)
 	}
 	p.readTables(o, &diagnostics)
 	p.readGraphs(o, &diagnostics)
-	if !diagnostics.HasErrors() {
+	if !diagnostics.HasErrors() && !o.Check.Remote {
 		p.checkVocabulary(&diagnostics)
 	}
 	if diagnostics.Sort(); diagnostics.HasErrors() {

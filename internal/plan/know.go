@@ -24,6 +24,9 @@ type Ask struct {
 // and the exact value that later blocks are given.
 type Variable struct{ Slot, Exact int }
 
+// Asks reports whether a rule has questions for an endpoint.
+func (p *Plan) Asks(r *Rule) bool { return p.Program.Remote && r.knows() }
+
 // planVariables gives each ?variable a second slot.
 func (p *planner) planVariables() {
 	p.Exact = map[int]int{}

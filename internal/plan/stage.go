@@ -39,7 +39,9 @@ func (p *Plan) planStages() {
 	together := newUnion(len(p.Rules))
 	cycles := map[int]int{}
 	for i, r := range p.Rules {
-		r.Split = r.split()
+		if r.Split = r.split(); p.Asks(r) {
+			r.Split = Split{Whole: "it asks an endpoint for whole batches"}
+		}
 		if r.Cycle != 0 {
 			if first, ok := cycles[r.Cycle]; ok {
 				together.join(first, i)
@@ -163,7 +165,9 @@ func (p *Plan) rounds(sources [][]int, together union) []int {
 		for i, r := range p.Rules {
 			for _, source := range sources[i] {
 				round := rounds[together.leader(source)]
-				if r.Split.Keys != nil || p.Rules[source].Split.Keys != nil {
+				// A rule that asks an endpoint must see its derived events as a batch.
+				apart := p.Asks(r) && together.leader(source) != together.leader(i)
+				if apart || r.Split.Keys != nil || p.Rules[source].Split.Keys != nil {
 					round++
 				}
 				if leader := together.leader(i); round > rounds[leader] {

@@ -4,6 +4,8 @@
 package clause
 
 import (
+	"cmp"
+
 	"slices"
 
 	"github.com/weir-cep/weir/internal/check"
@@ -50,13 +52,15 @@ type Shared struct {
 	Scratch *event.Arena
 	Tables  *Tables
 	Graph   graph.Source
+	// Remote, if not nil, answers the rule's blocks in place of Graph.
+	Remote graph.Source
 	// Trace, if not nil, makes each rule's tracer.
 	Trace func(*plan.Rule, *Pipeline) Tracer
 }
 
 // New returns the pipeline of a rule. Its Host is for the rule's head.
 func New(rule *plan.Rule, shared Shared) *Pipeline {
-	p := &Pipeline{rule: rule, graph: shared.Graph, ranker: newRanker(rule)}
+	p := &Pipeline{rule: rule, graph: cmp.Or(shared.Remote, shared.Graph), ranker: newRanker(rule)}
 	p.Host = Host{Time: shared.Time, Counters: &Counters{}, Propose: p.propose}
 	p.Frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)
 	p.frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)

@@ -19,6 +19,17 @@ type Reasoner struct {
 	strangers   []rdf.Term
 	strangerIDs map[rdf.Term]ID
 	scratch     []ID
+	// Watch, if not nil, is told of the stated triples on which AppendNext and
+	// AppendStarts depend. A predicate or a node of 0 stands for all.
+	Watch func(Link, ID)
+	// Partial says that the graph is part of one which may have any term as a node.
+	Partial bool
+}
+
+func (r *Reasoner) watch(l Link, node ID) {
+	if r.Watch != nil {
+		r.Watch(l, node)
+	}
 }
 
 // Reasoner returns a new reader of g.
@@ -103,6 +114,7 @@ func (r *Reasoner) leastAll(ids []ID) {
 func (r *Reasoner) appendStated(dst []ID, l Link, from ID) []ID {
 	n := len(dst)
 	r.eachAlias(l, from, func(l Link, from ID) bool {
+		r.watch(l, from)
 		dst = r.g.Store.AppendNext(dst, l, from)
 		return false
 	})
@@ -111,7 +123,13 @@ func (r *Reasoner) appendStated(dst []ID, l Link, from ID) []ID {
 }
 
 func (r *Reasoner) leaves(l Link, from ID) bool {
-	return r.eachAlias(l, from, func(l Link, from ID) bool { return r.g.Store.Degree(l, from) > 0 })
+	return r.eachAlias(l, from, func(l Link, from ID) bool {
+		found := r.g.Store.Degree(l, from) > 0
+		if !found {
+			r.watch(l, from)
+		}
+		return found
+	})
 }
 
 // stated returns a stated triple that is t but for aliases.
@@ -129,6 +147,7 @@ func (r *Reasoner) appendStatedStarts(dst []ID, l Link) []ID {
 	n := len(dst)
 	for _, p := range r.g.aliases.members(&[1]ID{r.Least(l.P)}) {
 		r.depend(predicateKey(p))
+		r.watch(Link{P: p}, 0)
 		dst = r.g.Store.AppendStarts(dst, Link{P: p, Back: l.Back})
 	}
 	r.leastAll(dst[n:])
@@ -138,6 +157,7 @@ func (r *Reasoner) appendStatedStarts(dst []ID, l Link) []ID {
 func (r *Reasoner) isPredicate(id ID) bool {
 	return slices.ContainsFunc(r.g.aliases.members(&[1]ID{id}), func(p ID) bool {
 		r.depend(predicateKey(p))
+		r.watch(Link{P: p}, 0)
 		return r.g.Store.Count(p) > 0
 	})
 }
@@ -147,10 +167,12 @@ func (r *Reasoner) appendStatedPredicates(dst []ID, node ID, back bool) []ID {
 	n := len(dst)
 	if node == 0 {
 		r.depend(everything)
+		r.watch(Link{}, 0)
 		dst = r.g.Store.AppendPredicates(dst)
 	} else {
 		for _, alias := range r.g.aliases.members(&[1]ID{node}) {
 			r.depend(nodeKey(alias, back))
+			r.watch(Link{Back: back}, alias)
 			dst = r.g.Store.AppendPredicatesAt(dst, alias, back)
 		}
 	}
@@ -172,7 +194,7 @@ func (r *Reasoner) IsNode(id ID) bool {
 	if len(r.scratch) == 0 {
 		r.scratch = r.appendStatedPredicates(r.scratch, id, true)
 	}
-	return len(r.scratch) > 0
+	return len(r.scratch) > 0 || r.Partial
 }
 
 // AppendNodes appends every subject and object once.

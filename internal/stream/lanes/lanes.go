@@ -41,7 +41,7 @@ type runner struct {
 // New returns an engine that uses up to so many cores. It calls emit on the
 // goroutine that calls it, and leaves no goroutine running between calls.
 func New(p *plan.Plan, data engine.Data, workers int, emit func(*event.Event)) *engine.Engine {
-	if workers <= 1 || len(p.Stages) == 0 || len(p.Stages) == 1 && p.Stages[0].Keys == nil {
+	if workers <= 1 && !p.Program.Remote || len(p.Stages) == 0 || len(p.Stages) == 1 && p.Stages[0].Keys == nil {
 		return engine.New(p, data, emit)
 	}
 	world := engine.NewWorld(data)

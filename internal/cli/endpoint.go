@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir-cep/weir/internal/connect/endpoint"
+	"github.com/weir-cep/weir/internal/graph/remote"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/stream"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// endpointFlags say how the URL of --graph is used.
+type endpointFlags struct{ plan, latency, refresh, timeout, memory string }
+
+var defaultEndpointFlags = func() endpointFlags {
+	o := endpoint.Defaults()
+	return endpointFlags{string(o.Plan), o.Latency.String(), o.Refresh.String(), o.Timeout.String(), fmt.Sprint(o.Memory/1e6, "MB")}
+}()
+
+// declareEndpoint is declareGraph for a command that can also ask an endpoint.
+func (a *app) declareEndpoint(cmd *cobra.Command) {
+	a.declareGraph(cmd)
+	flags, f, d := cmd.Flags(), &a.endpointFlags, defaultEndpointFlags
+	flags.Lookup("graph").Usage = "add to the graph the RDF in a `FILE`, a module such as weir:event, or a SPARQL endpoint's URL; may be repeated"
+	flags.StringVar(&f.plan, "graph-plan", d.plan, "use an endpoint by `PLAN`: auto, poll, steps, rewrite or two-phase")
+	flags.StringVar(&f.latency, "graph-latency", d.latency, "plan for a wait of up to `DURATION` for an endpoint's facts")
+	flags.StringVar(&f.refresh, "graph-refresh", d.refresh, "fetch an endpoint's facts again after `DURATION`")
+	flags.StringVar(&f.timeout, "graph-timeout", d.timeout, "stop if a query has not succeeded in `DURATION`")
+	flags.StringVar(&f.memory, "graph-memory", d.memory, "keep about `SIZE` of an endpoint's facts at most")
+}
+
+// openEndpoint takes the URL, if there is one, out of the graphs. It contacts nobody.
+func (a *app) openEndpoint(notify func(string)) error {
+	isURL := func(s string) bool { return strings.Contains(s, "://") }
+	at := slices.IndexFunc(a.graphs, isURL)
+	if at < 0 {
+		if a.endpointFlags != defaultEndpointFlags {
+			return errors.New("--graph-plan and the other --graph-... flags are for an endpoint: name one with --graph URL")
+		}
+		return nil
+	}
+	o, err := a.endpointFlags.options()
+	if err != nil {
+		return err
+	}
+	o.URL, o.Notify = a.graphs[at], notify
+	if a.graphs = slices.Delete(a.graphs, at, at+1); slices.ContainsFunc(a.graphs, isURL) {
+		return errors.New("--graph may name any number of files, but only one endpoint")
+	}
+	if a.endpoint, err = endpoint.New(o); err != nil {
+		return fmt.Errorf("--graph: %w", err)
+	}
+	a.checking.Remote = true
+	return nil
+}
+
+func (f *endpointFlags) options() (o endpoint.Options, err error) {
+	if o.Plan = remote.Plan(f.plan); !slices.Contains(endpoint.Plans, o.Plan) {
+		var names []string
+		for _, plan := range endpoint.Plans {
+			names = append(names, string(plan))
+		}
+		return o, fmt.Errorf("--graph-plan: there is no plan %q; %s", f.plan, choices(f.plan, names))
+	}
+	for _, flag := range []struct {
+		name, text string
+		to         *time.Duration
+	}{{"latency", f.latency, &o.Latency}, {"refresh", f.refresh, &o.Refresh}, {"timeout", f.timeout, &o.Timeout}} {
+		d, err := syntax.ParseDuration(flag.text)
+		if flag.text != "0" && (err != nil || d < 0) {
+			return o, fmt.Errorf("--graph-%s: %q is not a duration: write one such as 0s, 500ms or 1h30m", flag.name, flag.text)
+		}
+		*flag.to = time.Duration(d)
+	}
+	if o.Timeout == 0 {
+		return o, errors.New("--graph-timeout must be above 0s")
+	}
+	var ok bool
+	if o.Memory, ok = parseSize(f.memory); !ok {
+		return o, fmt.Errorf("--graph-memory: %q is not a size: write one such as 512MB or 2GB", f.memory)
+	}
+	o.Credentials, err = readToken(endpoint.CredentialsVariable, credentialsFile())
+	return o, err
+}
+
+func credentialsFile() string { return os.Getenv(endpoint.CredentialsVariable + "_FILE") }
+
+func (a *app) tell(line string) { a.say("weir: %s", line) }
+
+// linked returns a program whose engines ask the endpoint, if there is one.
+func (a *app) linked(program *load.Program) *load.Program {
+	if a.endpoint == nil {
+		return program
+	}
+	a.link = a.endpoint.Link(program)
+	return a.link.Program
+}
+
+// withEndpoint finishes a run, which is void from where the endpoint failed.
+func (s *sink) withEndpoint(ctx context.Context, run func() (stream.Result, error)) error {
+	if s.link == nil {
+		return s.finish(run())
+	}
+	defer s.link.Close()
+	context.AfterFunc(ctx, s.link.Close)
+	if err := s.link.Start(); errors.Is(err, context.Canceled) {
+		return interrupted
+	} else if err != nil {
+		s.rejects.close()
+		return s.fail(err)
+	}
+	result, err := run()
+	return s.finish(result, cmp.Or(err, s.link.Err()))
+}
+
+// explainEndpoint returns the plans for the endpoint, if there is one.
+func (a *app) explainEndpoint() (string, error) {
+	if a.link == nil {
+		return "", nil
+	}
+	defer a.link.Close()
+	return a.link.Explain()
+}

@@ -1,0 +1,121 @@
+package endpoint
+
+import (
+	"time"
+
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/graph/rdf"
+	"github.com/weir-cep/weir/internal/graph/remote"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A session is the engine.Remote of one rule in one engine.
+type session struct {
+	*rule
+	// The rule as this engine has planned it.
+	planned *plan.Rule
+	blocks  *remote.Rule
+	// operator and scout are made for the first batch that is not replayed.
+	operator *remote.Operator
+	scout    *scout
+	journal  *journal // or nil
+
+	// since is when the operator last forgot, and spent what asking has cost from then on.
+	since time.Time
+	spent time.Duration
+	size  int64 // that is counted in Link.used
+}
+
+func (r *rule) newSession(planned *plan.Rule) *session {
+	if r.session != nil {
+		r.link.used.Add(-r.session.size)
+	}
+	r.session = &session{rule: r, planned: planned, blocks: r.link.blocksOf(planned)}
+	return r.session
+}
+
+// Expect implements engine.Remote.
+func (s *session) Expect(events []event.Event) {
+	j := s.journal
+	if j != nil && j.replaying || s.link.Start() != nil {
+		return
+	}
+	if s.operator == nil {
+		s.operator = s.blocks.NewOperator(s.link.stats, s.timedFetch)
+		s.scout = newScout(s.planned, s.operator)
+	}
+	if j == nil || !j.begun {
+		s.begin()
+	}
+	if j != nil {
+		j.begun = true
+	}
+	if s.operator.Plan != remote.Rewrite {
+		s.scout.foresee(events)
+	}
+}
+
+func (s *session) timedFetch(requests []remote.Request) ([]rdf.Triple, error) {
+	began := time.Now()
+	triples, err := s.fetch(requests)
+	s.spent += time.Since(began)
+	return triples, s.link.fail(err)
+}
+
+// begin swaps in the newest copy, and has the operator forget what is too old or too much.
+func (s *session) begin() {
+	l, o, now := s.link, s.link.options, time.Now()
+	if s.price > 0 && s.spent >= s.price {
+		s.price = 0
+		s.keepFetching(remote.Rewrite, now)
+	}
+	setting := remote.Setting{Plan: s.plan, Copy: s.copy.Load(), Rounds: int(o.Latency / time.Duration(max(1, l.store.roundTrip.Load())))}
+	if setting.Plan == remote.Steps && setting.Copy != nil {
+		setting.Plan = remote.Rewrite
+	}
+	forget := s.account() > o.Memory || setting.Plan != remote.Steps
+	if now.Sub(s.since) >= o.Refresh {
+		forget, s.since, s.spent = true, now, 0
+	}
+	s.operator.Begin(setting, forget)
+	s.account()
+}
+
+// account returns how many bytes the link uses.
+func (s *session) account() int64 {
+	before := s.size
+	s.size = s.operator.Size()
+	return s.link.used.Add(s.size - before)
+}
+
+// Prepare implements graph.Source.
+func (s *session) Prepare(q graph.Question) graph.Lookup {
+	return &lookup{session: s, question: q, block: s.blocks.BlockOf(q)}
+}
+
+type lookup struct {
+	*session
+	question graph.Question
+	block    int
+	live     graph.Lookup
+	values   []event.Value
+}
+
+func (l *lookup) Ask(given []event.Value) graph.Answer {
+	if l.journal != nil {
+		return l.askJournal(given)
+	}
+	return l.askLive(given)
+}
+
+func (l *lookup) askLive(given []event.Value) graph.Answer {
+	if l.live == nil {
+		if l.operator == nil { // the link has failed
+			return graph.Answer{}
+		}
+		l.live = l.operator.Prepare(l.question)
+	}
+	l.spent += pairTime
+	return l.live.Ask(given)
+}
