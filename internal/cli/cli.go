@@ -201,16 +201,4 @@ func counted[N int | int64](n N, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// choices helps with a name that is not one of names.
-func choices(name string, names []string) string {
-	const most = 12
-	switch closest := syntax.Closest(name, names); {
-	case closest != "":
-		return fmt.Sprintf("did you mean %s?", closest)
-	case len(names) == 0:
-		return "there are none"
-	case len(names) > most:
-		names = append(names[:most:most], "...")
-	}
-	return "choose from " + strings.Join(names, ", ")
-}
+var choices = syntax.Choices

@@ -92,6 +92,7 @@ func (s *sink) ask(ctx context.Context, past *history.Past, q *history.Question,
 	}
 	s.from, s.out.live, s.rejects.out.live = q.From, true, true // nothing is ever read twice
 	target := s.begin()
+	q.Places = job.Places
 	q.Reject = func(r *history.Record, reject format.Reject, late bool) {
 		name := fmt.Sprintf("record %d from %s", r.Number, r.Messages.Input)
 		s.Reject(stream.Reject{Reject: reject, Input: &stream.Input{Name: name}, Late: late})

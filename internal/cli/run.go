@@ -31,6 +31,7 @@ type runFlags struct {
 	reading                          readingFlags
 	history                          historyFlags
 	sampling                         sampleFlags
+	why                              whyFlags
 	until, lateness, output, rejects string
 	only                             []string
 	workers                          int
@@ -70,6 +71,7 @@ counted, and makes the exit status 1.`,
 	flags.StringVar(&f.rejects, "rejects", "", "keep malformed and late records in `FILE`")
 	flags.IntVar(&f.workers, "workers", runtime.GOMAXPROCS(0), "work on `N` cores; the output is the same for any N")
 	f.sampling.declare(cmd)
+	f.why.declare(cmd)
 	f.history.declare(cmd)
 	a.declareEndpoint(cmd)
 	f.reading.declare(cmd)
@@ -129,6 +131,7 @@ func (f *runFlags) job(program *load.Program, inputs []*stream.Input) (job *stre
 		Lateness:     int64(defaultLateness),
 		Strict:       f.strict,
 		Workers:      f.workers,
+		Places:       f.why.needPlaces(),
 	}
 	if err := checkWorkers(f.workers); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/weir-cep/weir/internal/format/output"
 	"github.com/weir-cep/weir/internal/load"
 	"github.com/weir-cep/weir/internal/stream"
+	"github.com/weir-cep/weir/internal/why"
 )
 
 // An outlet passes on what is final, and spools what a restart may yet void.
@@ -46,20 +47,22 @@ type consumer interface {
 // A sink takes what `weir run` produces to where the flags say.
 type sink struct {
 	*app
-	program  *load.Program
-	workers  int
-	form     output.Form
-	outputs  []*event.Schema
-	wanted   []bool // by type
-	from     int64  // the time of the first detection that is wanted
-	out      outlet
-	rejects  *rejects
-	progress *progress
-	consumer func(*engine.Engine) consumer // or nil
-	sampling *sampling                     // or nil
+	program   *load.Program
+	workers   int
+	form      output.Form
+	outputs   []*event.Schema
+	wanted    []bool // by type
+	from      int64  // the time of the first detection that is wanted
+	out       outlet
+	rejects   *rejects
+	progress  *progress
+	consumer  func(*engine.Engine) consumer // or nil
+	sampling  *sampling                     // or nil
+	explainer *why.Explainer                // or nil
 
 	// The rest begins anew with each pass over the input.
 	engine     *engine.Engine
+	explained  *why.Run
 	writer     consumer
 	detections int64
 }
@@ -69,6 +72,12 @@ func (a *app) newSink(f *runFlags, program *load.Program, job *stream.Job) (s *s
 	s.consumer = f.consumer
 	if s.form, err = output.ParseForm(f.output); err != nil {
 		return nil, fmt.Errorf("--output: %w", err)
+	}
+	if f.why.whyNot != nil && f.sampling.goal != "" {
+		return nil, errors.New("--why-not needs every event: leave out --sample")
+	}
+	if s.explainer, err = f.why.explainer(program, s.form); err != nil {
+		return nil, err
 	}
 	if s.outputs, err = selectOutputs(program, f.only); err != nil {
 		return nil, err
@@ -91,10 +100,18 @@ func (s *sink) begin() *sampled {
 	s.out.spool.Discard()
 	s.rejects.reset()
 	s.detections = 0
-	s.engine = s.program.NewEngine(s.workers, s.emit)
-	if s.consumer != nil {
-		s.writer = s.consumer(s.engine)
+	if s.explainer != nil {
+		s.explained = s.explainer.NewRun(s.emit)
+		s.engine = s.explained.Engine
 	} else {
+		s.engine = s.program.NewEngine(s.workers, s.emit)
+	}
+	switch {
+	case s.consumer != nil:
+		s.writer = s.consumer(s.engine)
+	case s.explainer != nil && s.explainer.Why:
+		s.writer = whyWriter{output.NewWriter(&s.out, s.form, s.outputs, s.out.live)}
+	default:
 		s.writer = output.NewWriter(&s.out, s.form, s.outputs, s.out.live)
 	}
 	return s.sampling.before(s.engine)
@@ -109,7 +126,9 @@ func (s *sink) emit(e *event.Event) {
 
 // Reject implements stream.Sink.
 func (s *sink) Reject(r stream.Reject) {
-	s.rejects.add(r)
+	if s.rejects.add(r); s.explainer != nil {
+		s.explained.Skipped(fmt.Sprintf("%s:%d", r.Input.Name, r.Line), r.Raw, r.Events, r.Cause)
+	}
 	s.reportIfLive()
 }
 
@@ -160,6 +179,9 @@ func (s *sink) finish(result stream.Result, stop error) error {
 		return worst.orNil()
 	}
 	worst = max(worst, s.explainStop(stop))
+	if stop == nil || s.out.live {
+		s.tellWhy()
+	}
 	s.summarise(result, stop == nil)
 	return worst.orNil()
 }

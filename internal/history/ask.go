@@ -16,6 +16,8 @@ import (
 type Question struct {
 	// From and To are inclusive. They are Dawn and event.Forever for all.
 	From, To int64
+	// Places has each event carry its record and line.
+	Places bool
 	// Reject, if set, borrows each message that the program does not accept.
 	Reject func(r *Record, reject format.Reject, late bool)
 	// Step, if set, follows each record. An error ends the replay.
@@ -49,7 +51,7 @@ func (p *Past) Ask(ctx context.Context, program *load.Program, target Target, q 
 		return Answer{}, err
 	}
 	bounded := &upTo{Target: target, last: q.To}
-	r, err := p.replay(after, program.Inputs(), bounded)
+	r, err := p.replay(after, program.Inputs(), bounded, q.Places)
 	if err != nil {
 		return Answer{}, err
 	}

@@ -68,6 +68,8 @@ const maxProblems = 10
 type feed struct {
 	decoder decoder
 	target  Target
+	places  bool
+	arena   event.Arena // of the places of the batch at hand
 	// reject, if set, borrows each message that is not accepted.
 	reject func(r *Record, reject format.Reject, late bool)
 
@@ -82,10 +84,11 @@ type feed struct {
 	graph   map[rdf.Triple]bool
 }
 
-// newFeed returns a feed that goes on from a place, with a target that is there.
-func newFeed(declarations []*format.Declaration, target Target, from Place) *feed {
+// newFeed returns a feed that goes on from a place, with a target that is there. With
+// places, each event carries its record and line, as by stream.Locate.
+func newFeed(declarations []*format.Declaration, target Target, from Place, places bool) *feed {
 	f := &feed{
-		decoder: decoder{declarations: declarations}, target: target, buffer: stream.NewReorder(event.Forever),
+		decoder: decoder{declarations: declarations}, target: target, places: places, buffer: stream.NewReorder(event.Forever),
 		newest: from.Newest, seq: from.Seq, begun: from.Begun, now: Dawn,
 		changes: map[uint64]*GraphChange{}, graph: map[rdf.Triple]bool{},
 	}
@@ -108,7 +111,7 @@ func (f *feed) refill(r *Record) {
 	}
 	newest := Dawn
 	f.decoder.decode(r, func(b *format.Batch) {
-		stream.Mark(b)
+		f.mark(r, b)
 		for _, m := range b.Messages {
 			events := b.Events[m.First:m.End]
 			if last := events[len(events)-1].End.Time; last <= r.Messages.Limit {
@@ -119,6 +122,13 @@ func (f *feed) refill(r *Record) {
 	})
 	f.newest = max(f.newest, newest)
 	f.held.add(r, newest, frontier)
+}
+
+func (f *feed) mark(r *Record, b *format.Batch) {
+	if stream.Mark(b); f.places {
+		f.arena.Reset()
+		stream.Locate(b, &f.arena, "record", event.OfInt(int64(r.Number)))
+	}
 }
 
 func (f *feed) place() Place {
@@ -162,7 +172,7 @@ func (f *feed) catchUp() {
 }
 
 func (f *feed) addBatch(r *Record, b *format.Batch, receipt *Receipt) {
-	stream.Mark(b)
+	f.mark(r, b)
 	for _, reject := range b.Rejects {
 		f.refuse(r, reject, false, receipt)
 	}

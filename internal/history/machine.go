@@ -11,6 +11,7 @@ import (
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format/output"
 	"github.com/weir-cep/weir/internal/sample"
+	"github.com/weir-cep/weir/internal/why"
 )
 
 // A Run is the state of one program's run between two records.
@@ -78,6 +79,8 @@ type Progress struct {
 type Machine struct {
 	workers int
 	emit    func(seq uint64, line []byte)
+	// explain, if set, borrows each detection's `@why`.
+	explain func(string)
 
 	mark       Mark
 	program    *Program // nil before the first record
@@ -93,9 +96,13 @@ type Machine struct {
 // NewMachine returns a machine at a checkpoint or, for nil, before the first record.
 // It lends each detection to emit as a line of JSON.
 func NewMachine(from *Checkpoint, workers int, emit func(seq uint64, line []byte)) (*Machine, error) {
-	m := &Machine{workers: workers, emit: emit, partitions: map[Partition]Progress{}}
-	if from == nil {
-		return m, nil
+	m := &Machine{workers: workers, emit: emit}
+	return m, m.restore(from)
+}
+
+func (m *Machine) restore(from *Checkpoint) error {
+	if m.partitions = map[Partition]Progress{}; from == nil {
+		return nil
 	}
 	m.mark = from.Mark
 	maps.Copy(m.partitions, from.Partitions)
@@ -104,27 +111,38 @@ func NewMachine(from *Checkpoint, workers int, emit func(seq uint64, line []byte
 	}
 	program, err := from.Rules.compile()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	saved, err := from.Run.saved(program)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	m.install(program, from.Run.Place)
-	return m, m.engine.Resume(saved)
+	return m.engine.Resume(saved)
 }
 
 func (m *Machine) install(p *Program, at Place) {
+	m.program, m.engine = p, m.newEngine(p)
+	m.target = &shedding{Engine: m.engine, plan: p.Plan, shedders: map[bool]*sample.Shedder{}, count: &m.shedEvents}
+	m.feed = newFeed(p.Inputs(), m.target, at, m.explain != nil)
+}
+
+func (m *Machine) newEngine(p *Program) *engine.Engine {
+	if m.explain != nil {
+		explainer, _ := why.New(p.Program, why.Options{Why: true}) // only a question can be wrong
+		return explainer.NewRun(func(e *event.Event) {
+			m.mark.Detection++
+			m.explain(why.Of(e))
+		}).Engine
+	}
 	encoder := output.NewJSON(p.Outputs())
-	m.program, m.engine = p, p.NewEngine(m.workers, func(e *event.Event) {
+	return p.NewEngine(m.workers, func(e *event.Event) {
 		m.mark.Detection++
 		m.line = encoder.AppendObject(m.line[:0], e)
 		m.line = append(m.line[:len(m.line)-1], `,"@seq":`...)
 		m.line = append(strconv.AppendUint(m.line, m.mark.Detection, 10), "}\n"...)
 		m.emit(m.mark.Detection, m.line)
 	})
-	m.target = &shedding{Engine: m.engine, plan: p.Plan, shedders: map[bool]*sample.Shedder{}, count: &m.shedEvents}
-	m.feed = newFeed(p.Inputs(), m.target, at)
 }
 
 // Apply takes the next record, which it may keep. The receipt is that of Messages.

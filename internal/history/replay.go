@@ -22,7 +22,7 @@ type replay struct {
 
 // replay returns a replay that has all messages after a time, if they are still
 // kept. It begins at a checkpoint, and so may have earlier ones too. The target is new.
-func (p *Past) replay(after int64, declarations []*format.Declaration, target Target) (*replay, error) {
+func (p *Past) replay(after int64, declarations []*format.Declaration, target Target, places bool) (*replay, error) {
 	marks, err := p.Marks()
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (p *Past) replay(after int64, declarations []*format.Declaration, target Ta
 		}
 	}
 	target.ChangeGraph(change)
-	r.since, r.feed = place.Frontier, newFeed(declarations, target, place)
+	r.since, r.feed = place.Frontier, newFeed(declarations, target, place, places)
 	r.feed.catchUp()
 	return r, nil
 }
@@ -71,7 +71,7 @@ type WarmUp struct {
 func (p *Past) WarmUp(program *Program, after int64) (*WarmUp, error) {
 	w := &WarmUp{program: program, engine: program.NewEngine(1, func(*event.Event) {})}
 	var err error
-	w.replay, err = p.replay(after, program.Inputs(), w.engine)
+	w.replay, err = p.replay(after, program.Inputs(), w.engine, false)
 	return w, err
 }
 

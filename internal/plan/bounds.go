@@ -43,12 +43,12 @@ func (r *Rule) Bounds() []string {
 	case r.Waits && r.delay == event.Forever:
 		bounds = append(bounds, "each match until the time that `until` computes")
 	case r.Waits && r.delay > 0:
-		bounds = append(bounds, "each match for up to "+length(r.delay))
+		bounds = append(bounds, "each match for up to "+Length(r.delay))
 	}
 	if s := r.Suppress; s != nil && s.Count >= 0 {
 		bounds = append(bounds, "a count for each suppressed key indefinitely, since `suppressed` reports it with the next detection")
 	} else if s != nil {
-		bounds = append(bounds, "each suppressed key for "+length(s.Length))
+		bounds = append(bounds, "each suppressed key for "+Length(s.Length))
 	}
 	return bounds
 }
@@ -66,7 +66,7 @@ func (r *Rule) headBounds() []string {
 	case *check.Match:
 		bounds := []string{"open matches" + perKey + " indefinitely, since there is no `within`"}
 		if r.Within != event.Forever {
-			bounds[0] = "open matches" + perKey + " for " + length(r.Within)
+			bounds[0] = "open matches" + perKey + " for " + Length(r.Within)
 		}
 		if r.Within != event.Forever && head.Pattern.OpensWithGap() {
 			bounds = append(bounds, "a search"+perKey+" indefinitely, since the pattern can begin with `...`")
@@ -92,21 +92,21 @@ func keptFor(reach int64) string {
 	if reach == event.Forever {
 		return " indefinitely, since `within forever` waives the bound"
 	}
-	return " for " + length(reach)
+	return " for " + Length(reach)
 }
 
 func windowBound(w *check.Over, perKey string) string {
 	switch w.Kind {
 	case check.Sliding:
-		return "each " + w.Operand.Type.Name + " for " + length(w.Length)
+		return "each " + w.Operand.Type.Name + " for " + Length(w.Length)
 	case check.Running:
-		return "aggregates" + perKey + " for " + length(w.Every)
+		return "aggregates" + perKey + " for " + Length(w.Every)
 	case check.Hopping:
-		return "aggregates" + perKey + " for " + length(w.Length)
+		return "aggregates" + perKey + " for " + Length(w.Length)
 	case check.Fixed:
 		return "aggregates" + perKey + " until the window ends"
 	case check.Session:
-		return "aggregates" + perKey + " until " + length(w.Length) + " after the session's last event"
+		return "aggregates" + perKey + " until " + Length(w.Length) + " after the session's last event"
 	case check.Counting:
 		return fmt.Sprintf("the last %d events%s indefinitely, since a count window has no end in time", w.Length, perKey)
 	case check.Since:
@@ -127,7 +127,7 @@ func (r *Rule) stepBound(s *Step) string {
 	case s.Open && s.Store.Reach == event.Forever:
 		return "each " + name + " indefinitely, since an event of the head may have started at any time and there is no `within`"
 	case s.Open && s.Newest == 0:
-		return "each " + name + " from " + length(s.Store.Reach) + " before the oldest open match, which may last indefinitely"
+		return "each " + name + " from " + Length(s.Store.Reach) + " before the oldest open match, which may last indefinitely"
 	case s.Phase == Deferred && s.Store.Reach == 0:
 		return "each " + name + " while an earlier match waits"
 	case s.Phase == Deferred:

@@ -77,12 +77,12 @@ func (r *Rule) flow() []string {
 			add("type%d -> %s", o.Type.ID, name)
 			continue
 		}
-		add("%s_clock%d [shape=plaintext label=%s]", name, o.Span.From, automaton.Quote(quote(o.Span)))
+		add("%s_clock%d [shape=plaintext label=%s]", name, o.Span.From, automaton.Quote(Quote(o.Span)))
 		add("%s_clock%d -> %[1]s", name, o.Span.From)
 	}
 	for _, c := range r.Clauses {
 		if o := check.OperandOf(c); o != nil {
-			word, _, _ := strings.Cut(quote(c.Place()), " ")
+			word, _, _ := strings.Cut(Quote(c.Place()), " ")
 			add("type%d -> %s [style=dashed label=%s]", o.Type.ID, name, automaton.Quote(word))
 		} else if _, ok := c.(*check.Know); ok {
 			add(graphNode)

@@ -26,7 +26,7 @@ func (p *Plan) Explain() string {
 			step.explain(&out)
 		}
 		for _, u := range r.Updates {
-			out.line(1, "after the instant: %s", quote(u.Source))
+			out.line(1, "after the instant: %s", Quote(u.Source))
 		}
 		for _, bound := range r.Bounds() {
 			out.line(1, "keeps %s", bound)
@@ -67,7 +67,7 @@ func (r *Rule) explainRouting(out *outline, program *check.Program) {
 
 func (r *Rule) explainHead(out *outline) {
 	if w, ok := r.Head.(*check.Over); ok {
-		out.line(1, "window %s over %s", quote(w.Span), quote(w.Operand.Span))
+		out.line(1, "window %s over %s", Quote(w.Span), Quote(w.Operand.Span))
 		return
 	}
 	if r.Join == nil {
@@ -87,7 +87,7 @@ func (r *Rule) explainHead(out *outline) {
 					how = "look up by " + texts(other.Store.Indexes[level.Index], ", ") + ":"
 				}
 				if w := level.Walk; w != nil {
-					out.line(2, "walk the graph to %s by %s", quote(w.Link.Span), w.describe())
+					out.line(2, "walk the graph to %s by %s", Quote(w.Link.Span), w.describe())
 					how = "look up by " + texts(other.Store.Indexes[w.Index], ", ") + ":"
 				}
 				out.line(2, "%s %s%s", how, r.label(other.Operand), checking(level.Checks))
@@ -107,12 +107,12 @@ var phaseTexts = [...]string{
 }
 
 func (s *Step) explain(out *outline) {
-	text, how := quote(s.Clause.Place()), ""
+	text, how := Quote(s.Clause.Place()), ""
 	switch {
 	case s.Ask != nil:
 		how = s.Ask.describeStep()
 	case s.Operand == nil && s.Cond != nil:
-		text = "where " + quote(s.Cond.Span)
+		text = "where " + Quote(s.Cond.Span)
 	case s.Operand != nil && s.Index == Scan:
 		how = " (scan)"
 	case s.Operand != nil:
@@ -147,22 +147,23 @@ func checking(conds []*expr.Node) string {
 func texts(nodes []*expr.Node, separator string) string {
 	var all []string
 	for _, n := range nodes {
-		if text := quote(n.Span); !slices.Contains(all, text) {
+		if text := Quote(n.Span); !slices.Contains(all, text) {
 			all = append(all, text)
 		}
 	}
 	return strings.Join(all, separator)
 }
 
-// quote returns source text on one line.
-func quote(s syntax.Span) string {
+// Quote returns source text on one line.
+func Quote(s syntax.Span) string {
 	if s.Source == nil {
 		return ""
 	}
 	return strings.Join(strings.Fields(s.Text()), " ")
 }
 
-func length(d int64) string {
+// Length writes a duration as the language does.
+func Length(d int64) string {
 	if d == event.Forever {
 		return "forever"
 	}

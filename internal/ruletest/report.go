@@ -19,16 +19,20 @@ const maxUnexpected = 20
 func (r *Result) Difference() []string {
 	var lines []string
 	unexpected := slices.Clone(r.Unexpected)
-	for _, x := range r.Missing {
+	for n, x := range r.Missing {
 		expected := strings.TrimPrefix(strings.Join(strings.Fields(x.Span.Text()), " "), "expect ")
 		i := nearest(x, unexpected)
 		if i < 0 {
 			lines = append(lines, fmt.Sprintf("missing     %s  (%s)", expected, x.Span))
+			lines = append(lines, r.reasons(n)...)
 			continue
 		}
 		lines = append(lines, fmt.Sprintf("expected    %s  (%s)", expected, x.Span), "  but got   "+r.describe(unexpected[i]))
 		for _, d := range differences(x, unexpected[i]) {
 			lines = append(lines, fmt.Sprintf("            %s is %s, not %s", d.name, literal(d.got), literal(d.want)))
+		}
+		if unexpected[i].End.Time != x.End {
+			lines = append(lines, r.reasons(n)...)
 		}
 		unexpected = slices.Delete(unexpected, i, i+1)
 	}
@@ -37,6 +41,18 @@ func (r *Result) Difference() []string {
 	}
 	if more := len(unexpected) - maxUnexpected; more > 0 {
 		lines = append(lines, fmt.Sprintf("            and %d more", more))
+	}
+	return lines
+}
+
+// reasons returns the lines that tell why the n'th missing detection is missing.
+func (r *Result) reasons(n int) (lines []string) {
+	if n >= maxExplained {
+		return nil
+	}
+	margin := "  why not   "
+	for _, line := range r.whyNot(r.Missing[n]) {
+		lines, margin = append(lines, margin+line), "            "
 	}
 	return lines
 }

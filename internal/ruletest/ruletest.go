@@ -17,6 +17,7 @@ type Result struct {
 	Missing    []*check.Expectation
 	Unexpected []*event.Event
 	types      []*check.Type
+	program    *load.Program
 }
 
 // Passed reports whether nothing is left over.
@@ -26,14 +27,15 @@ func (r *Result) Passed() bool { return len(r.Missing)+len(r.Unexpected) == 0 }
 func Run(p *load.Program, test *check.Test) *Result {
 	types := p.Plan.Program.Types
 	var detections []*event.Event
-	e := p.ForTest(test).NewEngine(1, func(d *event.Event) {
+	p = p.ForTest(test)
+	e := p.NewEngine(1, func(d *event.Event) {
 		if len(test.Of) == 0 || slices.Contains(test.Of, types[d.Type]) {
 			detections = append(detections, new(d.Clone()))
 		}
 	})
 	e.Push(test.Events)
 	e.Close(event.Forever)
-	r := &Result{Test: test, types: types}
+	r := &Result{Test: test, types: types, program: p}
 	r.Missing, r.Unexpected = pairOff(test.Expect, detections)
 	return r
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/history"
 	"github.com/weir-cep/weir/internal/plan"
+	"github.com/weir-cep/weir/internal/why"
 )
 
 // A Backend runs the rules durably. It is safe for concurrent use.
@@ -44,6 +45,11 @@ type Backend interface {
 	// ChangeGraph takes effect at a time or, for history.Dawn, after the events so far.
 	// It returns that time.
 	ChangeGraph(ctx context.Context, change graph.Change, at int64) (int64, error)
+
+	// Why returns the JSON of a detection's `@why`, or "" if there is none of that number.
+	Why(ctx context.Context, seq uint64) (string, error)
+	// Pending is as why.ForecastOf.
+	Pending(ctx context.Context, rule string, limit int) (*why.Forecast, error)
 
 	Status(ctx context.Context) (*Status, error)
 	// Health returns why events cannot be taken, or nil. It never waits.

@@ -69,6 +69,34 @@ paths:
             text/event-stream: {}
         "410": {$ref: "#/components/responses/Failure", description: Retention has removed detections after `after`.}
         default: {$ref: "#/components/responses/Failure"}
+  /v1/detections/{seq}/why:
+    get:
+      operationId: explainDetection
+      summary: Why a detection was made
+      description: It is found by replaying the history from a checkpoint, one request at a time.
+      security: [{read: []}, {admin: []}, {}]
+      parameters:
+        - {name: seq, in: path, required: true, description: The detection's @seq., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: Its events, spans and graph facts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}
+        "404": {$ref: "#/components/responses/Failure", description: There is no such detection yet.}
+        "410": {$ref: "#/components/responses/Failure", description: Retention has removed its history.}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/pending:
+    get:
+      operationId: listPending
+      summary: The absences, waits and timers that have yet to run out
+      security: [{read: []}, {admin: []}, {}]
+      parameters:
+        - {name: limit, in: query, description: How many to list., schema: {type: integer, minimum: 0, maximum: 10000, default: 100}}
+        - {name: rule, in: query, description: Only those of the rules of this name., schema: {type: string}}
+      responses:
+        "200":
+          description: The soonest deadline is first.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Forecast"}}}
+        default: {$ref: "#/components/responses/Failure"}
   /v1/rules:
     get:
       operationId: getRules
@@ -196,6 +224,84 @@ components:
         time: {type: string, format: date-time}
         start: {type: string, format: date-time}
         "@seq": {type: integer, minimum: 1}
+    Why:
+      type: object
+      required: [rule, source]
+      properties:
+        rule: {type: string}
+        partial: {type: boolean, description: The history no longer has all of the evidence.}
+        source: {type: string, description: "The rule's file, line and column."}
+        state:
+          type: object
+          properties: {name: {type: string}, since: {type: string, format: date-time}, handler: {type: string}}
+        operands: {type: array, items: {$ref: "#/components/schemas/Operand"}}
+        spans:
+          type: array
+          items:
+            type: object
+            required: [clause, type, count]
+            properties:
+              clause: {type: string}
+              type: {type: string}
+              from: {type: string, format: date-time}
+              to: {type: string, format: date-time}
+              count: {type: integer}
+        graph:
+          type: array
+          items:
+            type: object
+            required: [clause]
+            properties: {clause: {type: string}, facts: {type: array, items: {$ref: "#/components/schemas/Fact"}}}
+    Operand:
+      type: object
+      required: [count, events]
+      properties:
+        name: {type: string}
+        count: {type: integer}
+        events:
+          type: array
+          maxItems: 50
+          items:
+            type: object
+            required: [type]
+            properties:
+              type: {type: string}
+              time: {type: string, format: date-time}
+              start: {type: string, format: date-time}
+              fields: {type: object}
+              record: {type: integer, description: The batch in the history that an input event came in.}
+              line: {type: integer, description: Its line in that batch.}
+              file: {type: string, description: Of a table.}
+              row: {type: integer}
+              why: {$ref: "#/components/schemas/Why"}
+              cut: {type: boolean, description: A derived event's why was too large.}
+    Fact:
+      type: object
+      required: [s, p, o]
+      properties:
+        s: {type: string}
+        p: {type: string}
+        o: {type: string}
+        because: {type: array, description: The stated facts behind an inferred one., items: {$ref: "#/components/schemas/Fact"}}
+    Forecast:
+      type: object
+      required: [total, pending]
+      properties:
+        total: {type: integer}
+        pending:
+          type: array
+          items:
+            type: object
+            required: [rule, kind, since, deadline, awaits]
+            properties:
+              rule: {type: string}
+              kind: {enum: [absence, wait, timer]}
+              since: {type: string, format: date-time}
+              deadline: {type: string, format: date-time}
+              key: {type: object}
+              state: {type: string}
+              awaits: {type: array, items: {type: string}}
+              operands: {type: array, items: {$ref: "#/components/schemas/Operand"}}
     Rules:
       type: object
       required: [files]

@@ -30,6 +30,8 @@ func (s *Server) routes() []route {
 	return []route{
 		{"POST /v1/events", sending, readingSettings, s.postEvents},
 		{"GET /v1/detections", reading, []string{"after", "limit", "type", "follow"}, s.getDetections},
+		{"GET /v1/detections/{seq}/why", reading, nil, s.getWhy},
+		{"GET /v1/pending", reading, []string{"limit", "rule"}, s.getPending},
 		{"GET /v1/rules", reading, nil, s.getRules},
 		{"PUT /v1/rules", changing, []string{"dry-run"}, s.putRules},
 		{"POST /v1/graph", changing, []string{"time"}, s.postGraph},
@@ -107,6 +109,7 @@ var statuses = map[error]int{
 	ErrStopped:           http.StatusServiceUnavailable,
 	context.Canceled:     http.StatusServiceUnavailable,
 	ErrOutOfTime:         http.StatusConflict,
+	history.ErrForgotten: http.StatusGone,
 	history.ErrKeyReused: http.StatusUnprocessableEntity,
 }
 

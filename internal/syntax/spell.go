@@ -56,3 +56,17 @@ func slips(a, b []rune) int {
 	}
 	return row[len(b)]
 }
+
+// Choices ends a message about an unknown name: with the closest of some, or else with a list.
+func Choices(name string, names []string) string {
+	const most = 12
+	switch closest := Closest(name, names); {
+	case closest != "":
+		return "did you mean " + closest + "?"
+	case len(names) == 0:
+		return "there are none"
+	case len(names) > most:
+		names = append(names[:most:most], "...")
+	}
+	return "choose from " + strings.Join(names, ", ")
+}

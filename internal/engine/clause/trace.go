@@ -28,8 +28,9 @@ type Tracer interface {
 
 	// Stuck is for a pattern's attempt that ends without a match.
 	Stuck(Attempt, *expr.Frame)
-	// Entered is for a machine's key that a handler moves on or, with nil, that begins.
-	Entered(*check.Handler, *expr.Frame)
+	// Entered is for a machine's key that a handler moves on or, with nil, that
+	// begins. first is where the handler's pattern began.
+	Entered(by *check.Handler, first event.Position, f *expr.Frame)
 }
 
 // A Stop is why a match went no further.

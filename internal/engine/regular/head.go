@@ -143,7 +143,7 @@ func (h *head) readFirst(e *event.Event) {
 	en := h.addKey(e.Position)
 	if h.machine != nil {
 		if h.enter(&en.Value, 0); h.tracer != nil {
-			h.tracer.Entered(nil, h.frame)
+			h.tracer.Entered(nil, e.Position, h.frame)
 		}
 	}
 	if !h.backlog.empty() {

@@ -68,7 +68,7 @@ func (h *head) respond(s *search, handler *check.Handler, match clause.Match) {
 		h.host.Propose(&h.proposal)
 	}
 	if h.tracer != nil {
-		h.tracer.Entered(handler, h.frame)
+		h.tracer.Entered(handler, match.Rank, h.frame)
 	}
 	h.enter(s, handler.Goto)
 }

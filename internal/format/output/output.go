@@ -73,6 +73,16 @@ func (w *Writer) Write(e *event.Event) {
 	}
 }
 
+// WriteWith adds one detection with a further member, whose value is JSON. It is
+// for JSONLines alone.
+func (w *Writer) WriteWith(e *event.Event, name, value string) {
+	w.buf = w.encoder.Append(w.buf, e)
+	w.buf = fmt.Appendf(w.buf[:len(w.buf)-len("}\n")], ",%q:%s}\n", name, value)
+	if len(w.buf) >= writeAt {
+		w.drain()
+	}
+}
+
 func (w *Writer) drain() {
 	if w.err == nil && len(w.buf) > 0 {
 		_, w.err = w.to.Write(w.buf)

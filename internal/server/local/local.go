@@ -54,6 +54,8 @@ type Backend struct {
 	batches chan *submission
 	calls   chan func()
 	stopped chan struct{}
+	// replaying has a token while a detection is being explained.
+	replaying chan struct{}
 
 	// changing is held during a change of rules, which reads the history meanwhile.
 	changing sync.Mutex
@@ -72,7 +74,7 @@ func Open(ctx context.Context, config Config, disk *history.Program) (*Backend, 
 	b := &Backend{
 		config: config, log: config.Log, pace: server.NewPace(config.Timing), folder: folder,
 		governor: governor{on: config.Shed, Shed: history.Shed{Inexact: config.Inexact}, since: time.Now()},
-		batches:  make(chan *submission), calls: make(chan func()), stopped: make(chan struct{}),
+		batches:  make(chan *submission), calls: make(chan func()), stopped: make(chan struct{}), replaying: make(chan struct{}, 1),
 	}
 	if err := b.recover(ctx, disk); err != nil {
 		return nil, errors.Join(err, folder.Close())

@@ -1,0 +1,36 @@
+package ruletest
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/why"
+)
+
+// maxExplained is how many missing detections of one test are explained.
+const maxExplained = 10
+
+// whyNot runs the test again, and returns the lines that tell what stopped a detection.
+func (r *Result) whyNot(x *check.Expectation) []string {
+	q := why.Question{Name: x.Type.Name, Time: &x.End}
+	for _, i := range slices.Sorted(maps.Keys(x.Fields)) {
+		q.Wishes = append(q.Wishes, why.Wish{Name: x.Type.Fields[i].Name, Text: string(event.AppendText(nil, x.Fields[i]))})
+	}
+	offset := func(t int64) string { return literal(event.OfTime(t)) }
+	explainer, err := why.New(r.program, why.Options{Questions: []why.Question{q}, Time: offset})
+	if err != nil {
+		return nil // an input's type, which no rule emits
+	}
+	events := slices.Clone(r.Test.Events)
+	for i, at := range r.Test.Lines {
+		line, _ := at.LineColumn()
+		place := []event.Value{event.OfString("file"), event.OfString(at.Source.Name), event.OfString("line"), event.OfInt(int64(line))}
+		events[i].Fields = append(slices.Clip(events[i].Fields), event.OfRecord(place))
+	}
+	run := explainer.NewRun(func(*event.Event) {})
+	run.Engine.Push(events)
+	run.Engine.Close(event.Forever)
+	return slices.DeleteFunc(run.Answer(0), func(line string) bool { return line == "" })
+}

@@ -1,0 +1,168 @@
+package why
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// An explanation is `@why`.
+type explanation struct {
+	Rule     string            `json:"rule"`
+	Partial  bool              `json:"partial,omitempty"`
+	Source   string            `json:"source"`
+	State    *firing           `json:"state,omitempty"`
+	Operands []Operand         `json:"operands,omitempty"`
+	Spans    []span            `json:"spans,omitempty"`
+	Graph    []json.RawMessage `json:"graph,omitempty"`
+}
+
+// An Operand is the events that filled one.
+type Operand struct {
+	Name   string            `json:"name,omitempty"`
+	Count  int64             `json:"count"`
+	Events []json.RawMessage `json:"events"`
+}
+
+type span struct {
+	Clause string `json:"clause"`
+	Type   string `json:"type"`
+	From   string `json:"from,omitempty"`
+	To     string `json:"to,omitempty"`
+	Count  int64  `json:"count"`
+}
+
+type firing struct {
+	Name    string `json:"name"`
+	Since   string `json:"since,omitempty"`
+	Handler string `json:"handler"`
+}
+
+// explain explains the match that is being decided.
+func (t *tracer) explain(f *expr.Frame) *explanation {
+	m, x := t.pipeline.Match(), &explanation{Rule: t.Name, Source: t.place}
+	if !m.Timer {
+		x.Operands, x.Partial = t.operandsIn(f)
+		first := m.Rank
+		if _, window := t.Head.(*check.Over); window {
+			first = m.First
+		}
+		x.Partial = x.Partial || t.Join == nil && t.restoredSince(first)
+	}
+	if machine, ok := t.Head.(*check.Machine); ok {
+		t.explainFiring(x, machine, f)
+	}
+	for _, step := range t.Steps {
+		switch c := step.Clause.(type) {
+		case *check.Without, *check.Collect:
+			s := span{Clause: quote(c.Place()), Type: step.Operand.Type.Name}
+			if i := slices.IndexFunc(t.operands, func(n operandNote) bool { return n.slot == step.Operand.Slot }); i >= 0 {
+				s.Count = f.Groups[step.Operand.Slot].Result(f, t.operands[i].count).Int()
+			}
+			if step.Span != nil {
+				from, to := t.spanOf(step, f)
+				s.From, s.To = timestamp(from), timestamp(to)
+			}
+			x.Spans = append(x.Spans, s)
+		case *check.Know:
+			if facts := f.Values[t.facts[c]]; facts.IsNull() {
+				x.Partial = true
+			} else {
+				x.Graph = append(x.Graph, json.RawMessage(facts.Text()))
+			}
+		}
+	}
+	return x
+}
+
+// restoredSince reports whether a window or a pattern that began at an event has
+// lost count of its events.
+func (t *tracer) restoredSince(first event.Position) bool { return !t.run.restored.Before(first.End) }
+
+func (t *tracer) explainFiring(x *explanation, machine *check.Machine, f *expr.Frame) {
+	var in *check.State
+	m := t.pipeline.Match()
+	for _, s := range machine.States {
+		for _, h := range s.Handlers {
+			if h.Output == m.Output {
+				in, x.State = s, &firing{Name: s.Name, Handler: handlerText(h)}
+			}
+		}
+	}
+	entry := t.stays.Find(t.keyIn(f))
+	if entry == nil {
+		x.Partial = x.Partial || remembers(machine, in)
+		return
+	}
+	if x.State.Since = timestamp(entry.Value.since); m.Timer {
+		x.Operands, x.Partial = entry.Value.cause, entry.Value.partial
+	}
+}
+
+// operandsIn returns the operands that are filled, which borrow nothing, and
+// whether any lacks a stamp.
+func (t *tracer) operandsIn(f *expr.Frame) (all []Operand, partial bool) {
+	for _, note := range t.operands {
+		if o, lacks := t.operandIn(note, f); o.Count > 0 {
+			all, partial = append(all, o), partial || lacks
+		}
+	}
+	return all, partial
+}
+
+func (t *tracer) operandIn(note operandNote, f *expr.Frame) (o Operand, partial bool) {
+	o = Operand{Name: note.name, Events: []json.RawMessage{}}
+	if !note.group {
+		if e := f.Events[note.slot]; e != nil {
+			o.Count, o.Events = 1, append(o.Events, t.jsonOf(e))
+			partial = e.Type != event.NoType && t.stampOf(e) == ""
+		}
+		return o, partial
+	}
+	group := f.Groups[note.slot]
+	o.Count = group.Result(f, note.count).Int()
+	for _, stamp := range slices.Backward(group.Result(f, note.count+1).Items()) {
+		o.Events = append(o.Events, json.RawMessage(stamp.Text()[positionSize:]))
+	}
+	return o, int64(len(o.Events)) < min(o.Count, maxListed) && t.run.restored != event.Dawn
+}
+
+// stampOf returns "" for a tick, and for an event that was restored without one.
+func (t *tracer) stampOf(e *event.Event) string {
+	if e.Type == event.NoType {
+		return ""
+	}
+	if stamp := e.Fields[stampIndex(t.run.x.types[e.Type])]; !stamp.IsNull() {
+		return stamp.Text()
+	}
+	return ""
+}
+
+func (t *tracer) jsonOf(e *event.Event) json.RawMessage {
+	if stamp := t.stampOf(e); stamp != "" {
+		return json.RawMessage(stamp[positionSize:])
+	}
+	return unstamped(t.run.x.types, t.Kept, e)
+}
+
+// spanOf returns the times between which a step looks. A span that is empty lies
+// at the head's end.
+func (t *tracer) spanOf(step *plan.Step, f *expr.Frame) (from, to int64) {
+	first, last := t.pipeline.Span(step, t.quiet(f))
+	if first == event.Never {
+		return t.pipeline.Match().End.Time, t.pipeline.Match().End.Time
+	}
+	// What is just after a deadline, or just before a closing, is told by that time.
+	from, to = first.Time, last.Time
+	if kind := step.Span.Kind; first.Seq == event.Closing && kind != check.Before && kind != check.Range {
+		from--
+	}
+	if kind := step.Span.Kind; last.Seq == event.Deadline && (kind == check.Before || kind == check.Between) {
+		to++
+	}
+	return from, to
+}

@@ -1,0 +1,184 @@
+package why
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// A funnel counts what became of one rule's events and matches.
+type funnel struct {
+	inlets                        []inlet
+	considered, proposed          int64
+	removed                       map[*plan.Step]int64
+	tooLong, tooEarly, suppressed int64
+}
+
+// An inlet counts the events of an operand's type, and those that reach it: that
+// have a key and meet what they can meet alone.
+type inlet struct {
+	*check.Operand
+	alone         []*expr.Node
+	came, reached int64
+}
+
+func newFunnel(r *plan.Rule) funnel {
+	f := funnel{removed: map[*plan.Step]int64{}}
+	for _, o := range r.Reads() {
+		if o.Type == nil || o.Type.IsTable() {
+			continue
+		}
+		f.inlets = append(f.inlets, inlet{Operand: o, alone: conditionsAlone(r, o)})
+	}
+	return f
+}
+
+// conditionsAlone returns the parts of an operand's condition that read only its event.
+func conditionsAlone(r *plan.Rule, o *check.Operand) []*expr.Node {
+	own := map[int]bool{o.Slot: true}
+	for i := range o.Key {
+		own[r.Keys[i]] = true
+	}
+	return slices.DeleteFunc(o.Cond.Conjuncts(), func(c *expr.Node) bool { return !plan.Reads(c, own) || aggregates(c) })
+}
+
+func aggregates(n *expr.Node) (found bool) {
+	n.Walk(func(n *expr.Node) { found = found || n.Op == expr.Aggregate })
+	return found
+}
+
+func (t *tracer) countEvent(e *event.Event) {
+	for i := range t.funnel.inlets {
+		if in := &t.funnel.inlets[i]; in.Reads(e.Type) {
+			if in.came++; t.reaches(in.Operand, in.alone, e) {
+				in.reached++
+			}
+		}
+	}
+}
+
+func (t *tracer) reaches(o *check.Operand, conds []*expr.Node, e *event.Event) bool {
+	return !slices.ContainsFunc(t.keyOf(o, e), event.Value.IsNull) && t.firstFalse(conds, t.frame) == nil
+}
+
+func (t *tracer) firstFalse(conds []*expr.Node, f *expr.Frame) *expr.Node {
+	for _, c := range conds {
+		if !t.eval(c, f).IsTrue() {
+			return c
+		}
+	}
+	return nil
+}
+
+func (f *funnel) stop(stop clause.Stop) {
+	switch stop.Cause {
+	case clause.Failed:
+		f.removed[stop.Step]++
+	case clause.TooLong:
+		f.tooLong++
+	case clause.TooEarly:
+		f.tooEarly++
+	case clause.Undecided, clause.Unfinished: // which the engine counts
+	}
+}
+
+// Funnels returns, given Options.Stats, each rule's funnel as lines of text.
+func (r *Run) Funnels() []string {
+	var lines []string
+	for _, t := range r.tracers {
+		rows := t.funnelRows()
+		width := 0
+		for _, row := range rows {
+			width = max(width, len(row.count))
+		}
+		lines = append(lines, fmt.Sprintf("%s (%s)", t.Name, placeOf(t.Span)))
+		for _, row := range rows {
+			lines = append(lines, fmt.Sprintf("  %*s  %s", width, row.count, row.text))
+		}
+	}
+	return lines
+}
+
+type funnelRow struct{ count, text string }
+
+func (t *tracer) funnelRows() (rows []funnelRow) {
+	f, counters := &t.funnel, t.pipeline.Counters
+	add := func(sign string, n int64, text string) {
+		if n == 0 {
+			sign = ""
+		}
+		rows = append(rows, funnelRow{fmt.Sprint(sign, n), text})
+	}
+	addIfAny := func(n int64, text string) {
+		if n > 0 {
+			add("-", n, text)
+		}
+	}
+	for _, in := range f.inlets {
+		text := fmt.Sprintf("of %d reached %s", in.came, shorten(quote(in.Span)))
+		if len(in.alone) < len(in.Cond.Conjuncts()) {
+			text += ", to be compared with other events"
+		}
+		add("", in.reached, text)
+	}
+	if _, machine := t.Head.(*check.Machine); machine {
+		add("", counters.Detections, noun(counters.Detections, "detection", "detections"))
+		if counters.Undecided > 0 {
+			add("", counters.Undecided, "undecided")
+		}
+		return rows
+	}
+	matches := max(f.considered, f.proposed)
+	if _, window := t.Head.(*check.Over); window {
+		add("", matches, noun(matches, "window", "windows"))
+	} else {
+		add("", matches, noun(matches, "match", "matches"))
+	}
+	addIfAny(f.tooLong, "within "+length(t.Within))
+	addSteps := func(choice bool) (sum int64) {
+		for _, step := range t.Steps {
+			if (step.Phase == plan.Choice) == choice && removes(step) {
+				add("-", f.removed[step], shorten(stepText(step)))
+				sum += f.removed[step]
+			}
+		}
+		return sum
+	}
+	if failed := addSteps(true); t.Consume != check.All {
+		add("-", max(0, f.considered-failed-f.proposed), "consume "+policies[t.Consume])
+	}
+	addSteps(false)
+	addIfAny(f.tooEarly, "ticks whose span begins before the input")
+	if w, ok := t.Head.(*check.Over); ok && w.Kind == check.WhileFor && !t.Waits && counters.Undecided > 0 {
+		add("", counters.Undecided, "more undecided")
+	} else {
+		addIfAny(counters.Undecided, "undecided")
+	}
+	if t.Suppress != nil {
+		add("-", f.suppressed, shorten(quote(t.Suppress.Source)))
+	}
+	add("", counters.Detections, noun(counters.Detections, "detection", "detections"))
+	return rows
+}
+
+// removes reports whether a step can remove a match.
+func removes(step *plan.Step) bool {
+	switch step.Clause.(type) {
+	case *check.Let, *check.Latest, *check.Collect:
+		return false
+	}
+	return true
+}
+
+func stepText(step *plan.Step) string {
+	if _, ok := step.Clause.(*check.Where); ok {
+		return "where " + strings.TrimSpace(quote(step.Cond.Span))
+	}
+	return quote(step.Clause.Place())
+}

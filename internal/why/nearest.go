@@ -1,0 +1,274 @@
+package why
+
+// The engine looks events up by index and forgets them at their bound, so it never
+// meets one with the wrong key or one that is too old. This search does: it starts
+// from each event that the question is about, fills the other operands from the
+// diary in every way, and keeps the attempt that filled the most and then failed
+// by the least. Whatever it tells is true of the events that it names; only that
+// no others came nearer depends on its limits.
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+	"github.com/weir-cep/weir/internal/plan/automaton"
+)
+
+// maxTries bounds the events that one search tries as an operand.
+const maxTries = 2_000_000
+
+// lookBack adds the findings that only the diary can give.
+func (q *inquiry) lookBack() {
+	if q.done {
+		return
+	}
+	q.done = true
+	var ways []plan.Way
+	switch head := q.Head.(type) {
+	case *check.Machine:
+		q.lookBackAtMachine(head)
+		return
+	case *check.Over:
+		q.lookBackAtWindow(head, q.events())
+		ways = singly(head.Operands())
+	case *check.Match:
+		for _, edge := range q.Automaton.States[q.Automaton.Entries[0].First].Edges {
+			if edge.Step != automaton.Gap {
+				ways = append(ways, singly([]*check.Operand{q.Automaton.Steps[edge.Step].Operand})...)
+			}
+		}
+	default:
+		ways = q.Join.Ways()
+	}
+	if miss := q.nearest(ways, math.MinInt64); miss != nil {
+		q.findings = append(q.findings, miss)
+	}
+}
+
+// singly returns a way for each operand, to ask only what could begin a match.
+func singly(operands []*check.Operand) (ways []plan.Way) {
+	for _, o := range operands {
+		ways = append(ways, plan.Way{Operands: []*check.Operand{o}})
+	}
+	return ways
+}
+
+func (q *inquiry) events() (events []*event.Event) {
+	for _, entry := range q.diary.entries {
+		if entry.event != nil {
+			events = append(events, entry.event)
+		}
+	}
+	return events
+}
+
+type search struct {
+	*inquiry
+	events  []*event.Event
+	choices []*choice
+	way     plan.Way
+	// order has the way's operands, of which the first are filled. bound has the
+	// slots whose content is known.
+	order []*check.Operand
+	bound map[int]bool
+	// conditions has those to test as each operand is filled.
+	conditions [][]*expr.Node
+	tries      int
+	best       *finding
+}
+
+// nearest returns the nearest miss among the events from a time on, or nil.
+func (q *inquiry) nearest(ways []plan.Way, since int64) *finding {
+	s := &search{inquiry: q, events: q.events()}
+	for _, entry := range q.diary.entries {
+		if entry.choice != nil {
+			s.choices = append(s.choices, entry.choice)
+		}
+	}
+	seeds := slices.DeleteFunc(slices.Clone(s.events), func(e *event.Event) bool { return e.End.Time < since })
+	if at := q.inquest.Time; at != nil {
+		distance := func(e *event.Event) float64 { return math.Abs(float64(e.End.Time) - float64(*at)) }
+		slices.SortStableFunc(seeds, func(a, b *event.Event) int { return cmp.Compare(distance(a), distance(b)) })
+	}
+	seeded := false
+	for _, e := range seeds {
+		for _, s.way = range ways {
+			for _, o := range s.way.Operands {
+				if s.tries < maxTries && q.seeds(o, e) {
+					seeded = true
+					s.begin(o, e)
+				}
+			}
+		}
+	}
+	if q.diary.forgot = q.diary.forgot || s.tries >= maxTries; seeded || len(ways) == 0 {
+		return s.best
+	}
+	return q.absence(ways)
+}
+
+// absence says that no event is one that the question is about.
+func (q *inquiry) absence(ways []plan.Way) *finding {
+	found := &finding{cause: cause{kind: "absent"}, end: math.MinInt64}
+	var texts []string
+	for _, way := range ways {
+		for _, o := range way.Operands {
+			if o.Type == nil {
+				continue
+			}
+			var values []string
+			for _, t := range q.tests {
+				if t.key >= 0 && o.Key != nil || t.slot == o.Slot {
+					values = append(values, t.Name+" "+t.Text)
+				}
+			}
+			text := "no " + o.Type.Name
+			if values != nil {
+				text += " with " + list(values)
+			}
+			if (values != nil || len(q.tests) == 0) && !slices.Contains(texts, text) {
+				found.lacks, texts = cmp.Or(found.lacks, o.Type), append(texts, text)
+			}
+		}
+	}
+	if found.text = list(texts) + " came"; texts != nil {
+		return found
+	}
+	if q.funnel.proposed > 0 {
+		return nil
+	}
+	found.text = "nothing matched the head of " + q.Name
+	return found
+}
+
+func (s *search) begin(seed *check.Operand, e *event.Event) {
+	clear(s.frame.Events)
+	s.frame.Scratch.Reset()
+	s.order, s.bound, s.conditions = []*check.Operand{seed}, map[int]bool{}, nil
+	for _, o := range s.Head.Operands() {
+		s.bound[o.Slot] = true // those of other ways are null
+	}
+	for _, o := range s.way.Operands {
+		if delete(s.bound, o.Slot); o != seed && o.Type != nil { // any tick will do
+			s.order = append(s.order, o)
+		}
+	}
+	s.bindPrevious(seed, e)
+	s.try(0, e)
+}
+
+// bindPrevious gives a pattern's `prev` its event.
+func (s *search) bindPrevious(o *check.Operand, e *event.Event) {
+	slot := -1
+	switch head := s.Head.(type) {
+	case *check.Match:
+		slot = head.Prev
+	case *check.Machine:
+		slot = head.Prev
+	}
+	if slot < 0 {
+		return
+	}
+	s.bound[slot] = true
+	key, operands := s.keyOf(o, e), s.Head.Operands()
+	for _, earlier := range slices.Backward(s.events[:slices.Index(s.events, e)]) {
+		as := operands[slices.IndexFunc(operands, func(o *check.Operand) bool { return o.Reads(earlier.Type) })]
+		if s.tries++; as.Key == nil || slices.EqualFunc(s.keyOf(as, earlier), key, event.Equal) {
+			clear(s.frame.Events)
+			s.frame.Events[slot] = earlier
+			return
+		}
+	}
+	clear(s.frame.Events)
+}
+
+// try puts an event in the next operand, and goes on if it fits.
+func (s *search) try(filled int, e *event.Event) {
+	s.tries++
+	o := s.order[filled]
+	s.frame.Events[o.Slot], s.bound[o.Slot] = e, true
+	givesKey := len(o.Key) > 0 && !s.bound[s.Keys[0]]
+	if givesKey {
+		s.keyOf(o, e)
+	}
+	for _, slot := range s.Keys {
+		s.bound[slot] = s.bound[slot] || givesKey
+	}
+	if faults := s.faults(filled); len(faults) > 0 {
+		s.miss(filled, e, faults)
+	} else if filled+1 < len(s.order) {
+		s.fill(filled + 1)
+	} else if s.Join != nil && len(s.order) == len(s.way.Operands) {
+		s.unjudged()
+	}
+	s.frame.Events[o.Slot], s.bound[o.Slot] = nil, false
+	for _, slot := range s.Keys {
+		s.bound[slot] = s.bound[slot] && !givesKey
+	}
+}
+
+func (s *search) fill(filled int) {
+	o, tried := s.order[filled], false
+	for _, e := range s.events {
+		if s.tries < maxTries && o.Reads(e.Type) && !slices.Contains(s.frame.Events, e) {
+			tried = true
+			s.try(filled, e)
+		}
+	}
+	if !tried && s.tries < maxTries {
+		s.consider(finding{progress: s.progress(filled), gap: math.Inf(1), lacks: o.Type}, func() string {
+			near := ""
+			if s.diary.thinned || s.diary.forgot || len(s.diary.before) > 0 {
+				near = " near it"
+			}
+			return fmt.Sprintf("%sbut no %s came%s for %s", s.matched(s.frame, true), o.Type.Name, near, s.label(o.Slot))
+		})
+	}
+}
+
+func (s *search) progress(filled int) float64 {
+	const attempted = 0.01 // which is more than that no event came
+	return attempted + float64(filled)/float64(len(s.way.Operands)+1)
+}
+
+func (s *search) consider(f finding, words func() string) {
+	f.cause, f.end = cause{kind: "head"}, math.MinInt64
+	for _, e := range s.headEvents(s.frame) {
+		f.end = e.End.Time
+	}
+	if s.best == nil || s.compare(&f, s.best) < 0 {
+		f.text, s.best = words(), &f
+	}
+}
+
+// miss considers an event that does not fit. The faults' weights count first, then
+// how narrowly the first fails, and then how near in time the event is.
+func (s *search) miss(filled int, e *event.Event, faults []fault) {
+	o, squash := s.order[filled], func(x float64) float64 { return 1 - 1/(1+math.Log1p(x)) }
+	found := finding{progress: s.progress(filled), gap: squash(faults[0].gap) / 2}
+	found.gap += squash(math.Abs(float64(e.End.Time-s.frame.Events[s.order[0].Slot].End.Time))) / 1e6
+	for _, f := range faults {
+		if found.gap += f.weight; f.weight == stranger {
+			found.lacks = o.Type
+		}
+	}
+	s.consider(found, func() string {
+		s.frame.Events[o.Slot] = nil
+		text := s.matched(s.frame, true)
+		if s.frame.Events[o.Slot] = e; text == "" {
+			text = fmt.Sprintf("%s does not match %s:", s.nameOf(e), s.label(o.Slot))
+		} else {
+			text += fmt.Sprintf("but no %s matches %s; the nearest is %s:", o.Type.Name, s.label(o.Slot), s.nameOf(e))
+		}
+		for _, f := range faults {
+			text += "\n" + f.words()
+		}
+		return text
+	})
+}

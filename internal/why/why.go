@@ -1,0 +1,161 @@
+// Package why explains a run: why a rule fired, why it did not, where its
+// matches went, and what it still waits for.
+//
+// Evidence travels in the events themselves. The program is planned anew with one
+// more field in each type, the event's stamp, and with two more aggregates over
+// each group. So the engine's own stores, windows and waiting matches keep the
+// evidence, and free it by the rules' own bounds; a separate log of events would
+// have had to guess how long each can matter. A tracer adds what only the clauses
+// know: spans, graph facts, and where a match stopped.
+package why
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph/rdf"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/plan"
+)
+
+// Options says what is to be explained.
+type Options struct {
+	Why       bool // each detection; see Of
+	Stats     bool
+	Questions []Question
+	// Time writes a time in the answers to questions. The default is RFC 3339.
+	Time func(int64) string
+}
+
+// An Explainer is a program that is planned for explanations. Its detections are
+// those of the program.
+type Explainer struct {
+	Options
+	plan     *plan.Plan
+	types    []*check.Type
+	data     engine.Data
+	prefixes map[string]string
+	notes    map[*check.Rule]*notes
+	read     []bool // by type: whether a rule reads it
+}
+
+// New returns an error only for a question that does not fit the program.
+func New(p *load.Program, o Options) (*Explainer, error) {
+	if o.Time == nil {
+		o.Time = timestamp
+	}
+	x := &Explainer{Options: o, data: p.Data, prefixes: rdf.Prefixes()}
+	x.plan = p.Plan.Again(x.amend)
+	maps.Copy(x.prefixes, x.plan.Program.Prefixes)
+	x.stampTables()
+	for _, q := range o.Questions {
+		if err := x.check(q); err != nil {
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+// A Run is one run of an Explainer, in one lane. An event that its engine is
+// given may carry its place, as by stream.Locate.
+type Run struct {
+	Engine *engine.Engine
+
+	x        *Explainer
+	tracers  []*tracer
+	readers  [][]*tracer // by type
+	inquests []*inquest  // by question
+	// restored is the instant of the snapshot that it began at, or event.Dawn.
+	restored event.Instant
+}
+
+// NewRun returns a run that lends each detection to emit.
+func (x *Explainer) NewRun(emit func(*event.Event)) *Run {
+	r := &Run{x: x, readers: make([][]*tracer, len(x.types))}
+	world := engine.NewWorld(x.data)
+	world.Trace = r.newTracer
+	stage := engine.NewStage(x.plan, x.plan.Rules, world, func(d *clause.Detection) {
+		if r.see(&d.Event); !d.Silent {
+			emit(&d.Event)
+		}
+	})
+	r.Engine = engine.Drive(x.plan, world, &stamper{Stage: stage, run: r})
+	for _, q := range x.Questions {
+		r.inquests = append(r.inquests, r.newInquest(q, nil))
+	}
+	return r
+}
+
+// Of returns the JSON of a detection's `@why`, given Options.Why.
+func Of(detection *event.Event) string { return detection.Fields[len(detection.Fields)-1].Text() }
+
+// IsPartial reports whether an explanation, or one within it, may lack events
+// that came before the snapshot which its run was restored from.
+func IsPartial(why string) bool { return strings.Contains(why, `"partial":true,"source":`) }
+
+func (r *Run) see(e *event.Event) {
+	for _, t := range r.readers[e.Type] {
+		t.see(e)
+	}
+}
+
+// A stamper is a stage that stamps the events that it is given.
+type stamper struct {
+	*engine.Stage
+	run    *Run
+	arena  event.Arena
+	events []event.Event
+	text   []byte
+}
+
+func (s *stamper) Begin(first int64, now event.Instant) {
+	s.run.restored = now
+	s.Stage.Begin(first, now)
+}
+
+// Push hands on one instant at a time, so that tracers see input and derived
+// events in one order.
+func (s *stamper) Push(events []event.Event) {
+	for len(events) > 0 {
+		s.arena.Reset()
+		s.events = s.events[:0]
+		for now := events[0].End; len(events) > 0 && events[0].End == now; events = events[1:] {
+			s.events = append(s.events, s.stamp(events[0]))
+		}
+		s.Stage.Push(s.events)
+		for i := range s.events {
+			if e := &s.events[i]; e.Type != event.NoType {
+				s.run.see(e)
+			}
+		}
+	}
+}
+
+func (s *stamper) stamp(e event.Event) event.Event {
+	if e.Type == event.NoType || !s.run.x.read[e.Type] {
+		return e
+	}
+	t := s.run.x.types[e.Type]
+	s.text = appendStamp(s.text[:0], t, &e)
+	e.Fields = withStamp(&s.arena, t, e.Fields, s.text)
+	return e
+}
+
+func (x *Explainer) stampTables() {
+	x.data.Tables = maps.Clone(x.data.Tables)
+	var arena event.Arena
+	for id, rows := range x.data.Tables {
+		t, rows := x.types[id], slices.Clone(rows)
+		for i := range rows {
+			row := &rows[i]
+			row.Position = event.Position{Ord: uint32(i)}
+			row.Fields = withStamp(&arena, t, row.Fields, appendStamp(nil, t, row))
+		}
+		x.data.Tables[id] = rows
+	}
+}

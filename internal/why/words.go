@@ -1,0 +1,186 @@
+package why
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+var (
+	quote  = plan.Quote
+	length = plan.Length
+)
+
+var policies = [...]string{
+	check.All: "all", check.Recent: "recent", check.Chronicle: "chronicle",
+	check.Continuous: "continuous", check.Disjoint: "disjoint", check.Cumulative: "cumulative",
+}
+
+// placeOf returns file:line.
+func placeOf(s syntax.Span) string {
+	place := s.String()
+	return place[:max(0, strings.LastIndexByte(place, ':'))]
+}
+
+// cite quotes a part of a rule, with its place.
+func cite(s syntax.Span) string { return fmt.Sprintf("`%s` (%s)", shorten(quote(s)), placeOf(s)) }
+
+func shorten(text string) string {
+	const most = 80
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-3]) + "..."
+	}
+	return text
+}
+
+func noun(n int64, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+func counted(n int64, one, many string) string { return fmt.Sprint(n, " ", noun(n, one, many)) }
+
+// list joins texts as "a, b and c".
+func list(texts []string) string {
+	if last := len(texts) - 1; last > 0 {
+		return strings.Join(texts[:last], ", ") + " and " + texts[last]
+	}
+	return strings.Join(texts, "")
+}
+
+func handlerText(h *check.Handler) string {
+	if h.Pattern == nil {
+		return "after " + length(h.After)
+	}
+	return "match " + quote(h.Pattern.Span)
+}
+
+// name names an event, given as JSON, by its type, time and place. One without a
+// place shows its fields.
+func (t *tracer) name(raw json.RawMessage) string {
+	var e struct {
+		Type, File        string
+		Time              time.Time
+		Line, Row, Record int
+		Fields            json.RawMessage
+	}
+	_ = json.Unmarshal(raw, &e) // it was written here
+	text := e.Type + " at " + t.run.x.Time(e.Time.UnixNano())
+	switch {
+	case e.Row > 0:
+		return fmt.Sprintf("row %d of %s", e.Row, e.File)
+	case e.Record > 0:
+		return fmt.Sprintf("%s (record %d, line %d)", text, e.Record, e.Line)
+	case e.Line > 0:
+		return fmt.Sprintf("%s (%s:%d)", text, e.File, e.Line)
+	case len(e.Fields) > len("{}"):
+		return text + " " + shorten(string(e.Fields))
+	}
+	return text
+}
+
+func (t *tracer) nameOf(e *event.Event) string { return t.name(t.jsonOf(e)) }
+
+// label is how a sentence refers to an operand.
+func (t *tracer) label(slot int) string {
+	if i := slices.IndexFunc(t.operands, func(n operandNote) bool { return n.slot == slot }); t.operands[i].name != "" {
+		return t.operands[i].name
+	}
+	operands := t.Reads()
+	return "`" + shorten(quote(operands[slices.IndexFunc(operands, func(o *check.Operand) bool { return o.Slot == slot })].Span)) + "`"
+}
+
+// matched says, a line for each, what filled the head's operands. With single it
+// takes a group's slot for one event.
+func (t *tracer) matched(f *expr.Frame, single bool) string {
+	var text string
+	for _, note := range t.operands {
+		if note.group = note.group && !single; !note.inHead || note.group && f.Groups[note.slot] == nil {
+			continue
+		}
+		switch o, _ := t.operandIn(note, f); {
+		case len(o.Events) == 0:
+		case o.Count == 1:
+			text += fmt.Sprintf("%s matched %s,\n", t.name(o.Events[0]), t.label(note.slot))
+		default:
+			text += fmt.Sprintf("%d events up to %s matched %s,\n", o.Count, t.name(o.Events[len(o.Events)-1]), t.label(note.slot))
+		}
+	}
+	return text
+}
+
+// falsehood says that a condition does not hold, with the values that it read.
+func (t *tracer) falsehood(cond *expr.Node, f *expr.Frame) string {
+	var values []string
+	var visit func(*expr.Node)
+	visit = func(n *expr.Node) {
+		if n == cond && len(n.Args) > 0 || n.Op >= expr.Or && n.Op <= expr.IsNull {
+			for _, arg := range n.Args {
+				visit(arg)
+			}
+		} else if text := quote(n.Span); n.Op != expr.Const && text != "" && (n == cond || n.Span != cond.Span) {
+			if text += " is " + t.show(t.eval(n, f)); !slices.Contains(values, text) {
+				values = append(values, text)
+			}
+		}
+	}
+	if visit(cond); values == nil {
+		return cite(cond.Span) + " does not hold"
+	}
+	return cite(cond.Span) + " does not hold: " + list(values)
+}
+
+func (t *tracer) show(v event.Value) string {
+	switch v.Kind() {
+	case event.Time:
+		return t.run.x.Time(v.Int())
+	case event.Duration:
+		return length(v.Int())
+	default:
+		return shorten(v.String())
+	}
+}
+
+// shortfall tells how far a comparison of amounts is from holding, and is
+// otherwise as far as can be.
+func (t *tracer) shortfall(cond *expr.Node, f *expr.Frame) float64 {
+	gap := math.Inf(1)
+	if cond.Op >= expr.Eq && cond.Op <= expr.Ge || cond.Op == expr.Between {
+		x, ok := plan.Amount(t.eval(cond.Args[0], f))
+		for _, arg := range cond.Args[1:] {
+			if y, also := plan.Amount(t.eval(arg, f)); ok && also {
+				gap = min(gap, math.Abs(x-y))
+			}
+		}
+	}
+	return gap
+}
+
+// keyText writes a key as `id "42"`, or is otherwise if there is none.
+func (t *tracer) keyText(key []event.Value, otherwise string) string {
+	var parts []string
+	for i, v := range key {
+		parts = append(parts, t.Slots[t.Keys[i]].Name+" "+t.show(v))
+	}
+	return cmp.Or(list(parts), otherwise)
+}
+
+// but follows what matched, if anything did.
+func but(matched string) string {
+	if matched == "" {
+		return ""
+	}
+	return matched + "but "
+}
