@@ -30,7 +30,8 @@ type inquiry struct {
 	// last is the state that a machine's key last entered.
 	last    stay
 	lastKey []event.Value
-	done    bool
+	// wasWhole is whether any match that was asked about has come to the clauses.
+	wasWhole, done bool
 }
 
 // A finding is the nearest of the matches that one cause stopped.
@@ -97,13 +98,17 @@ func (q *inquiry) compare(a, b *finding) int {
 
 // asked reports whether the match in a frame is one that the question is about.
 // A group cannot be told by a field.
-func (q *inquiry) asked(f *expr.Frame) bool {
+func (q *inquiry) asked(f *expr.Frame) bool { return q.passes(f, false) }
+
+// passes is asked, but lets a match that is unfinished lack the events that tests name.
+func (q *inquiry) passes(f *expr.Frame, unfinished bool) bool {
 	for _, t := range q.tests {
 		switch {
 		case t.key >= 0:
 			if !q.run.x.grants(t.Wish, f.Values[q.Keys[t.key]]) {
 				return false
 			}
+		case unfinished && f.Events[t.slot] == nil:
 		case q.Slots[t.slot].Kind == check.EventSlot && !q.hasField(t, f.Events[t.slot]):
 			return false
 		}

@@ -38,10 +38,11 @@ func (q *inquiry) lookBack() {
 		q.lookBackAtWindow(head, q.events())
 		ways = singly(head.Operands())
 	case *check.Match:
-		for _, edge := range q.Automaton.States[q.Automaton.Entries[0].First].Edges {
-			if edge.Step != automaton.Gap {
-				ways = append(ways, singly([]*check.Operand{q.Automaton.Steps[edge.Step].Operand})...)
-			}
+		seeds := func(e *event.Event) bool {
+			return slices.ContainsFunc(head.Operands(), func(o *check.Operand) bool { return q.seeds(o, e) })
+		}
+		if ways = q.openings(0); !slices.ContainsFunc(q.events(), seeds) {
+			q.findings, ways = nil, singly(head.Operands()) // all attempts were about other events
 		}
 	default:
 		ways = q.Join.Ways()
@@ -57,6 +58,17 @@ func singly(operands []*check.Operand) (ways []plan.Way) {
 		ways = append(ways, plan.Way{Operands: []*check.Operand{o}})
 	}
 	return ways
+}
+
+// openings returns a way for each operand with which a search can begin.
+func (q *inquiry) openings(entry int) []plan.Way {
+	var firsts []*check.Operand
+	for _, edge := range q.Automaton.States[q.Automaton.Entries[entry].First].Edges {
+		if edge.Step != automaton.Gap {
+			firsts = append(firsts, q.Automaton.Steps[edge.Step].Operand)
+		}
+	}
+	return singly(firsts)
 }
 
 func (q *inquiry) events() (events []*event.Event) {
@@ -140,10 +152,10 @@ func (q *inquiry) absence(ways []plan.Way) *finding {
 	if found.text = list(texts) + " came"; texts != nil {
 		return found
 	}
-	if q.funnel.proposed > 0 {
+	if q.wasWhole {
 		return nil
 	}
-	found.text = "nothing matched the head of " + q.Name
+	found.text = "no match of the head of " + q.Name + " fits the question"
 	return found
 }
 
@@ -206,6 +218,11 @@ func (s *search) try(filled int, e *event.Event) {
 		s.fill(filled + 1)
 	} else if s.Join != nil && len(s.order) == len(s.way.Operands) {
 		s.unjudged()
+	} else if s.Join != nil && !s.wasWhole {
+		s.consider(finding{progress: s.progress(filled + 1)}, func() string {
+			return s.matched(s.frame, true) + "but no tick of the clock fits `then`, `within` and the conditions;\n" +
+				"a clock ticks only between the first and the last input"
+		})
 	}
 	s.frame.Events[o.Slot], s.bound[o.Slot] = nil, false
 	for _, slot := range s.Keys {

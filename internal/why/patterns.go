@@ -15,7 +15,7 @@ import (
 // stuck notes a pattern's attempt that ended. It came further the later the
 // operand that it needed next, and then the more events it had.
 func (q *inquiry) stuck(a clause.Attempt, f *expr.Frame) {
-	if !q.asked(f) {
+	if !q.passes(f, true) {
 		return
 	}
 	var next *automaton.Step
@@ -163,12 +163,6 @@ func (q *inquiry) lookBackAtMachine(machine *check.Machine) {
 	} else {
 		since = q.last.since
 	}
-	var firsts []*check.Operand
-	for _, edge := range q.Automaton.States[q.Automaton.Entries[slices.Index(machine.States, s)].First].Edges {
-		if edge.Step != automaton.Gap {
-			firsts = append(firsts, q.Automaton.Steps[edge.Step].Operand)
-		}
-	}
 	var emitters []string
 	for _, other := range machine.States {
 		if slices.ContainsFunc(other.Handlers, q.emits) {
@@ -185,7 +179,7 @@ func (q *inquiry) lookBackAtMachine(machine *check.Machine) {
 			f.text = text + ":\n" + f.text
 		}
 	}
-	if miss := q.nearest(singly(firsts), since); miss != nil && (miss.progress > 0 || q.last.state == nil) {
+	if miss := q.nearest(q.openings(slices.Index(machine.States, s)), since); miss != nil && (miss.progress > 0 || q.last.state == nil) {
 		text += ":\n" + miss.text
 	}
 	q.note(finding{cause: cause{kind: "state"}, end: since}, func() string { return text })

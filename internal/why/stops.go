@@ -25,7 +25,7 @@ func (q *inquiry) identity(f *expr.Frame) string {
 }
 
 func (q *inquiry) judged(f *expr.Frame) {
-	if q.Join != nil && len(q.known) < maxDiary {
+	if q.wasWhole = true; q.Join != nil && len(q.known) < maxDiary {
 		q.known[q.identity(f)] = true
 	}
 }

@@ -74,7 +74,7 @@ func (q *inquiry) leftOpen(w *check.Over, s *streak) {
 			return fmt.Sprintf("%s up to %s matched %s,\nbut %s needs %d",
 				counted(s.size, "event", "events"), q.nameOf(s.last), q.label(w.Operand.Slot), cite(w.Span), w.Length)
 		})
-	case (w.Kind == check.Since || w.Kind == check.Fixed) && s.last.End.Time < w.From, w.Kind == check.Fixed && s.first.End.Time > w.To:
-		q.note(found, func() string { return fmt.Sprintf("%s lies outside %s", q.nameOf(s.last), cite(w.Span)) })
+	case !q.wasWhole && (w.Kind == check.Since || w.Kind == check.Fixed || w.Kind == check.Hopping):
+		q.note(found, func() string { return fmt.Sprintf("%s lies in no window of %s", q.nameOf(s.last), cite(w.Span)) })
 	}
 }
