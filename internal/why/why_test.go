@@ -155,7 +155,7 @@ func TestExplainingChangesNoDetection(t *testing.T) {
 			}
 			run.Funnels()
 			for i, q := range o.Questions {
-				if answer := run.Answer(i); strings.HasPrefix(answer[0], "no match of") {
+				if answer := run.Answer(i); strings.HasSuffix(answer[0], "came near") {
 					t.Errorf("%s has no answer", q)
 				}
 			}
