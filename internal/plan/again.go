@@ -19,6 +19,14 @@ type Options struct {
 // which it may extend.
 func (p *Plan) Again(prepare func(*check.Program) Options) *Plan {
 	program, _ := check.Check(p.files, p.checking) // as before, without errors
+	// An endpoint knows a block by its pattern.
+	for i, r := range program.Rules {
+		for j, c := range r.Clauses {
+			if know, ok := c.(*check.Know); ok {
+				know.Pattern = p.Rules[i].Clauses[j].(*check.Know).Pattern
+			}
+		}
+	}
 	again, _ := newPlan(program, prepare(program))
 	return again
 }

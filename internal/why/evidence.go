@@ -50,8 +50,10 @@ func (t *tracer) explain(f *expr.Frame) *explanation {
 		first := m.Rank
 		if _, window := t.Head.(*check.Over); window {
 			first = m.First
+		} else if t.Join != nil {
+			first = event.Position{End: m.End} // from when it has waited
 		}
-		x.Partial = x.Partial || t.Join == nil && t.restoredSince(first)
+		x.Partial = x.Partial || t.restoredSince(first)
 	}
 	if machine, ok := t.Head.(*check.Machine); ok {
 		t.explainFiring(x, machine, f)
@@ -79,8 +81,8 @@ func (t *tracer) explain(f *expr.Frame) *explanation {
 	return x
 }
 
-// restoredSince reports whether a window or a pattern that began at an event has
-// lost count of its events.
+// restoredSince reports whether the groups of a match that began at a position have
+// lost count of their events.
 func (t *tracer) restoredSince(first event.Position) bool { return !t.run.restored.Before(first.End) }
 
 func (t *tracer) explainFiring(x *explanation, machine *check.Machine, f *expr.Frame) {

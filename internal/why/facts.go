@@ -94,7 +94,7 @@ func (t *tracer) denial(step *plan.Step, f *expr.Frame) string {
 	part, group := *q.Pattern, &sparql.Group{}
 	part.Group, q.Pattern = group, &part
 	lacks, found := "solution that meets its FILTER", []fact(nil)
-	if len(know.Pattern.Group.Filters) == 0 {
+	if _, tells := t.pipeline.Graph().(witness); !tells || len(know.Pattern.Group.Filters) == 0 {
 		lacks = "solution"
 	}
 	for _, element := range parts(know.Pattern.Group) {

@@ -103,7 +103,7 @@ func (in *inquest) answer() (lines []string) {
 			lines = append(lines, fmt.Sprintf("(%s stopped there too)", counted(f.count-1, "other match", "other matches")))
 		}
 		if below := in.below[f.lacks]; i == 0 && below != nil && below.fired == 0 {
-			lines = append(lines, "Why not "+f.lacks.Name+"?")
+			lines = append(lines, "Why not "+below.String()+"?")
 			for _, line := range below.answer() {
 				lines = append(lines, strings.TrimRight("  "+line, " "))
 			}

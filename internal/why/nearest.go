@@ -38,11 +38,12 @@ func (q *inquiry) lookBack() {
 		q.lookBackAtWindow(head, q.events())
 		ways = singly(head.Operands())
 	case *check.Match:
+		keyed := slices.DeleteFunc(head.Operands(), func(o *check.Operand) bool { return len(o.Key) < len(q.Keys) && len(q.tests) == 0 })
 		seeds := func(e *event.Event) bool {
-			return slices.ContainsFunc(head.Operands(), func(o *check.Operand) bool { return q.seeds(o, e) })
+			return slices.ContainsFunc(keyed, func(o *check.Operand) bool { return q.seeds(o, e) })
 		}
 		if ways = q.openings(0); !slices.ContainsFunc(q.events(), seeds) {
-			q.findings, ways = nil, singly(head.Operands()) // all attempts were about other events
+			q.findings, ways = nil, singly(keyed) // all attempts were about other events
 		}
 	default:
 		ways = q.Join.Ways()

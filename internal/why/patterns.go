@@ -52,7 +52,11 @@ func (q *inquiry) stuck(a clause.Attempt, f *expr.Frame) {
 			return fmt.Sprintf("%swith %s the match would last %s, longer than `within %s`",
 				but(words), q.nameOf(a.Event), length(a.Event.End.Time-a.Start.Time), length(q.Within))
 		case a.Event != nil:
-			return fmt.Sprintf("%sthe next event, %s, does not match %s%s", but(words), q.nameOf(a.Event), q.label(next.Slot), q.misfit(next, a.Event, f))
+			verb := "does not match"
+			if slices.ContainsFunc(a.Next, func(e automaton.Edge) bool { return q.Automaton.Steps[e.Step].Slot != next.Slot }) {
+				verb = "matches nothing that may follow, such as"
+			}
+			return fmt.Sprintf("%sthe next event, %s, %s %s%s", but(words), q.nameOf(a.Event), verb, q.label(next.Slot), q.misfit(next, a.Event, f))
 		case deadline <= q.pipeline.Time.Last && deadline != event.Forever:
 			return fmt.Sprintf("%sbut nothing matched %s before `within %s` ran out at %s", words, wanted, length(q.Within), q.run.x.Time(deadline))
 		}
@@ -179,8 +183,13 @@ func (q *inquiry) lookBackAtMachine(machine *check.Machine) {
 			f.text = text + ":\n" + f.text
 		}
 	}
-	if miss := q.nearest(q.openings(slices.Index(machine.States, s)), since); miss != nil && (miss.progress > 0 || q.last.state == nil) {
+	switch miss := q.nearest(q.openings(slices.Index(machine.States, s)), since); {
+	case miss == nil:
+	case miss.progress > 0:
 		text += ":\n" + miss.text
+	case q.last.state == nil:
+		q.findings = append(q.findings, miss) // the key never came
+		return
 	}
 	q.note(finding{cause: cause{kind: "state"}, end: since}, func() string { return text })
 }

@@ -77,21 +77,22 @@ func (q Question) String() string {
 
 // grants reports whether a value is the one wished for.
 func (x *Explainer) grants(w Wish, v event.Value) bool {
-	switch kind := v.Kind(); {
-	case kind == event.Null:
+	switch v.Kind() {
+	case event.Null:
 		return w.Text == "null"
-	case kind == event.IRI:
+	case event.IRI:
 		prefix, local, _ := strings.Cut(w.Text, ":")
 		return v.Text() == w.Text || x.prefixes[prefix] != "" && v.Text() == x.prefixes[prefix]+local
-	case kind == event.String:
+	case event.String:
 		return v.Text() == w.Text
-	case kind == event.Float:
+	case event.Float:
 		number, err := strconv.ParseFloat(w.Text, 64)
 		return err == nil && number == v.Float()
-	case kind == event.Duration:
+	case event.Duration:
 		if d, err := syntax.ParseDuration(w.Text); err == nil {
 			return int64(d) == v.Int()
 		}
+	default:
 	}
 	return string(event.AppendText(nil, v)) == w.Text
 }

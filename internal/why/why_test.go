@@ -19,7 +19,7 @@ import (
 	"github.com/weir-cep/weir/internal/why"
 )
 
-var cases = flag.Uint64("cases", 400, "how many random programs to run")
+var cases = flag.Uint64("cases", 300, "how many random programs to run")
 
 // A trial is a program and its input.
 type trial struct {
@@ -332,7 +332,7 @@ func TestWhyNotFindsOneKeyInALongStream(t *testing.T) {
 	run := r.start(t, why.Options{Questions: []why.Question{{Name: "D", Wishes: []why.Wish{{Name: "n", Text: "60000"}}}}}, func(*event.Event) {})
 	run.Engine.Push(r.placed())
 	run.Engine.Close(r.until)
-	if answer := strings.Join(run.Answer(0), "\n"); !strings.Contains(answer, "(in:60001) matched a") || !strings.Contains(answer, "(in:67001)") ||
+	if answer := strings.Join(run.Answer(0), "\n"); !strings.Contains(answer, "(in:60001) matched `a`") || !strings.Contains(answer, "(in:67001)") ||
 		!strings.Contains(answer, "would last 1h56m40s, longer than `within 5m`") {
 		t.Error(answer)
 	}

@@ -96,7 +96,7 @@ func (t *tracer) nameOf(e *event.Event) string { return t.name(t.jsonOf(e)) }
 // label is how a sentence refers to an operand.
 func (t *tracer) label(slot int) string {
 	if i := slices.IndexFunc(t.operands, func(n operandNote) bool { return n.slot == slot }); t.operands[i].name != "" {
-		return t.operands[i].name
+		return "`" + t.operands[i].name + "`"
 	}
 	operands := t.Reads()
 	return "`" + shorten(quote(operands[slices.IndexFunc(operands, func(o *check.Operand) bool { return o.Slot == slot })].Span)) + "`"
