@@ -34,12 +34,9 @@ type head struct {
 
 type leaf struct {
 	*plan.Leaf
-	typ    event.TypeID
-	filter expr.Cond
-	worth  expr.Cond // whether to store the event
-	// unasked is how many events are stored without asking that. While a store is in
-	// the cache and only walks reach it, one more costs less than the question.
-	unasked  int
+	typ      event.TypeID
+	filter   expr.Cond
+	worth    expr.Cond // whether to store the event
 	key      state.Key
 	searches []search
 	events   *state.Events // nil if none are kept
@@ -58,7 +55,7 @@ func New(rule *plan.Rule, pipeline *clause.Pipeline) clause.Head {
 		l := &leaf{
 			Leaf: planned, typ: event.NoType,
 			filter: expr.Condition(plan.All(planned.Filter)), key: state.CompileKey(planned.Key),
-			worth: pipeline.Knows(planned.Worth...), unasked: state.Large,
+			worth: pipeline.Knows(planned.Worth...),
 		}
 		if l.Type != nil {
 			l.typ = l.Type.ID
@@ -74,11 +71,6 @@ func New(rule *plan.Rule, pipeline *clause.Pipeline) clause.Head {
 	for _, l := range h.leaves {
 		for _, planned := range l.Searches {
 			l.searches = append(l.searches, h.newSearch(planned))
-			for _, level := range planned.Levels {
-				if level.Walk == nil {
-					h.leaves[level.Leaf].unasked = 0
-				}
-			}
 		}
 	}
 	if rule.Consume != check.All {
@@ -117,7 +109,7 @@ func (h *head) arrive(e *event.Event, leaves []*leaf) {
 	}
 	for _, l := range h.admitted {
 		if l.events != nil {
-			if f.Events[l.Slot] = e; l.Worth == nil || l.events.Len() < l.unasked || l.worth(f) {
+			if f.Events[l.Slot] = e; l.Worth == nil || l.worth(f) {
 				l.events.Keep(f)
 			}
 			f.Events[l.Slot] = nil
