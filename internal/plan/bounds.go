@@ -50,6 +50,9 @@ func (r *Rule) Bounds() []string {
 	} else if s != nil {
 		bounds = append(bounds, "each suppressed key for "+Length(s.Length))
 	}
+	if slices.ContainsFunc(r.Updates, func(u *check.Update) bool { return !u.Delete }) {
+		bounds = append(bounds, "the triples that it inserts indefinitely, since only a `delete` removes them")
+	}
 	return bounds
 }
 

@@ -91,6 +91,9 @@ func (r *Rule) explainHead(out *outline) {
 					how = "look up by " + texts(other.Store.Indexes[w.Index], ", ") + ":"
 				}
 				out.line(2, "%s %s%s", how, r.label(other.Operand), checking(level.Checks))
+				for _, fence := range level.Fences {
+					out.line(3, "only back to the last %s", quote(fence.Operand.Span))
+				}
 			}
 		}
 		if len(leaf.Worth) > 0 {

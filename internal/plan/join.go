@@ -55,6 +55,10 @@ type Level struct {
 	// Slots bound so far whose events must end before its event starts, start
 	// after it ends, or are of its type and must not be the same event.
 	After, Before, Distinct []int
+	// Fences has the `without ... between` clauses that lead from its event to one
+	// that is bound, and look for the same events whichever it is. The last event
+	// that such a clause finds rules out all that ended before.
+	Fences []*check.Without
 	// GivesKey marks the first keyed operand of a search.
 	GivesKey bool
 	Checks   []*expr.Node

@@ -47,6 +47,8 @@ func TestBoundsFollowFromTheRule(t *testing.T) {
 		"on a: A then b: B  let d = end(b) - end(a)  where d <= 1h": "each a: A for 1h",
 		"on a: A then b: B(start(b) <= end(a) + 2s) then c: C(end(c) - end(b) in 0s..3s)": "each a: A for 5s; each b: B for 3s",
 		"on a: A then b: B  within 1m  without C for 10s before":                          "each a: A for 1m; each C for 1m10s",
+		"on a: A  insert { <a:s> <a:p> $a.n }":                                            "the triples that it inserts indefinitely, since only a `delete` removes them",
+		"on a: A  delete { <a:s> <a:p> $a.n }":                                            "",
 		"on a: A  without B for 3d":                                                       "each match for up to 3d",
 		"on a: A then b: B  within forever":                                               "each a: A indefinitely, since `within forever` waives the bound",
 	} {
@@ -89,6 +91,20 @@ func TestSearchesStartFromTheEquality(t *testing.T) {
     scan b: B
     scan c: C
 `
+	if got := p.Explain(); !strings.Contains(got, want) {
+		t.Error(got)
+	}
+}
+
+func TestSearchesStopAtWhatMustNotLieBetween(t *testing.T) {
+	p, _ := compile(`detect R { on a: A then b: B then c: C  by k  within 1m
+		without A between a and b  without B(n > c.n) between b and c  without C(n > a.n) between a and c }`)
+	want := `
+    look up by k: b: B
+      only back to the last B(n > c.n)
+    look up by k: a: A
+      only back to the last A
+  at once`
 	if got := p.Explain(); !strings.Contains(got, want) {
 		t.Error(got)
 	}

@@ -75,13 +75,38 @@ func (s *searcher) best() *Leaf {
 	return slices.MaxFunc(candidates, func(x, y *Leaf) int { return s.narrowing(x) - s.narrowing(y) })
 }
 
-// narrowing counts a leaf's equalities, and a walk through the graph as one.
+// narrowing counts a leaf's equalities, a walk through the graph as one, and so
+// its fences, unless a policy has an order that ends the search sooner.
 func (s *searcher) narrowing(leaf *Leaf) int {
 	n := len(equalities(s.waiting, leaf.Slot, s.bound))
 	if s.knowledge.walk(s.bound, leaf) != nil {
 		n++
 	}
+	if s.Consume == check.All && len(s.fences(leaf)) > 0 {
+		n++
+	}
 	return n
+}
+
+// fences returns a Level's Fences.
+func (s *searcher) fences(leaf *Leaf) (fences []*check.Without) {
+	for _, clause := range s.Clauses {
+		w, ok := clause.(*check.Without)
+		if !ok || s.asWritten || w.Span == nil || w.Span.Kind != check.Between || w.Span.From.Slot != leaf.Slot {
+			continue
+		}
+		needs := uses(w.Operand.Cond)
+		delete(needs, w.Operand.Slot)
+		needs.add(w.Span.To.Slot)
+		// What the clause finds might yet become the head's own, and then not count.
+		mayOwn := func(l *Leaf) bool {
+			return l != leaf && l.Type == w.Operand.Type && !s.alternative.precedes(l.Operand, leaf.Operand)
+		}
+		if needs.within(s.bound) && (w.Operand.Key == nil || s.keyed) && !slices.ContainsFunc(s.open, mayOwn) {
+			fences = append(fences, w)
+		}
+	}
+	return fences
 }
 
 func (s *searcher) level(leaf, arriving *Leaf) *Level {
@@ -93,6 +118,7 @@ func (s *searcher) level(leaf, arriving *Leaf) *Level {
 		Leaf:     slices.Index(s.Join.Leaves, leaf),
 		Lookup:   leaf.Store.lookup(equalities(s.waiting, leaf.Slot, s.bound)),
 		Reach:    a.times.most(endOf(leaf.Slot), endOf(arriving.Slot)),
+		Fences:   s.fences(leaf),
 		GivesKey: leaf.Key != nil && !s.keyed,
 	}
 	leaf.Store.Reach = max(leaf.Store.Reach, level.Reach)

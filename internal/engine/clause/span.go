@@ -1,6 +1,8 @@
 package clause
 
 import (
+	"slices"
+
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
@@ -76,6 +78,28 @@ func (s *source) stretch(f *expr.Frame) (in stretch, ok bool) {
 		in = stretch{event.ClosingOf(begins), event.DeadlineOf(timeOf(span.To, f, m))}
 	}
 	return in, begins >= s.pipeline.Time.First || !s.pipeline.holdsTick(f)
+}
+
+// A Fence takes an instant after which the event that begins a `without ...
+// between` is known to end, and moves it up to the last event that the clause finds.
+type Fence func(f *expr.Frame, after event.Instant) event.Instant
+
+// Fences returns the fences of some of the rule's clauses.
+func (p *Pipeline) Fences(clauses []*check.Without) (fences []Fence) {
+	unfinished := &Match{}
+	for _, s := range p.sources {
+		if w, ok := s.Clause.(*check.Without); !ok || !slices.Contains(clauses, w) {
+			continue
+		}
+		fences = append(fences, func(f *expr.Frame, after event.Instant) event.Instant {
+			p.match = unfinished
+			if r := s.newest(f, stretch{justAfter(after), justBefore(f.Events[s.Span.To.Slot].Start)}); r != 0 {
+				return justBefore(s.events.Header(r).End)
+			}
+			return after
+		})
+	}
+	return fences
 }
 
 func (p *Pipeline) holdsTick(f *expr.Frame) bool {

@@ -20,10 +20,11 @@ type search struct {
 
 type level struct {
 	*plan.Level
-	leaf  *leaf
-	probe state.Key
-	walk  walk
-	holds expr.Cond
+	leaf   *leaf
+	probe  state.Key
+	walk   walk
+	holds  expr.Cond
+	fences []clause.Fence
 	// forward is whether to go from the oldest event to the newest.
 	forward bool
 }
@@ -38,6 +39,7 @@ func (h *head) newSearch(planned *plan.Search) search {
 		s.levels = append(s.levels, level{
 			Level: l, leaf: h.leaves[l.Leaf], forward: l.Decisive && h.rule.Consume != check.Recent,
 			probe: state.CompileKey(l.Probe), holds: expr.Condition(plan.All(l.Checks)), walk: h.newWalk(l.Walk),
+			fences: h.pipeline.Fences(l.Fences),
 		})
 	}
 	mayWarn := func(n *expr.Node) bool { return n.Op != expr.Var && n.Op != expr.Field }
@@ -128,6 +130,9 @@ func (h *head) limits(v *level) (after, before event.Instant) {
 	}
 	for _, slot := range v.Before {
 		before = event.Earlier(before, h.frame.Events[slot].Start)
+	}
+	for _, fence := range v.fences {
+		after = fence(h.frame, after)
 	}
 	return after, before
 }
