@@ -51,6 +51,7 @@ func NewStage(p *plan.Plan, rules []*plan.Rule, world *World, emit func(*clause.
 		routes: make([]*route, len(p.Program.Types)), emit: emit, nextAlarm: event.Never, graph: world.graph,
 	}
 	shared := clause.Shared{Trace: world.Trace, Time: &s.time, Scratch: &s.scratch, Tables: world.tables, Graph: world.graph.Reader()}
+	shared.UpdatesImply = slices.ContainsFunc(p.Updated, world.graph.Implies)
 	readers := make([][]reader, len(s.routes))
 	for _, planned := range rules {
 		own := shared

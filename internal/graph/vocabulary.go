@@ -15,6 +15,13 @@ func (g *Graph) Mentions(iri string) bool {
 	return id != 0
 }
 
+// Implies reports whether the graph's axioms infer, from triples of a predicate,
+// triples of another.
+func (g *Graph) Implies(predicate string) bool {
+	id, _ := g.facts.Store.Find(rdf.IRI(predicate))
+	return id != 0 && g.facts.Implies(id)
+}
+
 // Nearest returns the graph's predicate, or class, that an IRI is most likely a
 // slip for, or "": one of the same local name in another namespace, or else one
 // whose local name is spelled almost alike.

@@ -189,3 +189,29 @@ func BenchmarkSupplyShock(b *testing.B) {
 		e.Push(events[:min(left, len(events))])
 	}
 }
+
+func TestOnlyUpdatesThatCanChangeAnAnswerKeepEventsStored(t *testing.T) {
+	const rules = `define U { on e: E  insert { $e.node ex:seen ex:n1 } }
+		detect R { on a: E then E  within 1h  know { $a.node %s } }`
+	for _, c := range []struct {
+		asked, axiom string
+		stored       int
+	}{
+		{"ex:owns []", "", 0},
+		{"ex:owns* ex:x", "ex:seen a owl:TransitiveProperty, owl:SymmetricProperty .", 0},
+		{"ex:seen ex:x", "", 5},
+		{"?p ex:x", "", 5},
+		{"!ex:owns ex:x", "", 5},
+		{"ex:owns []", "ex:seen owl:inverseOf ex:other .", 5},
+		{"ex:owns []", "ex:seen owl:sameAs ex:other .", 5},
+		{"ex:owns []", "ex:owns owl:propertyChainAxiom (ex:seen ex:other) .", 5},
+		{"a ex:Firm", "ex:seen rdfs:range ex:Place .", 5},
+	} {
+		p := withGraph(t, fmt.Sprintf(rules, c.asked), "ex:y ex:owns ex:z ; a ex:Firm . "+c.axiom)
+		e := p.NewEngine(1, func(*event.Event) {})
+		e.Push((&stream{Rand: rand.New(rand.NewPCG(1, 2)), p: p, nodes: 3}).next(5))
+		if got := e.Held().Events; got != c.stored {
+			t.Errorf("%s, given %q: %d events are stored, want %d", c.asked, c.axiom, got, c.stored)
+		}
+	}
+}

@@ -92,7 +92,7 @@ func (r *Rule) explainHead(out *outline) {
 				}
 				out.line(2, "%s %s%s", how, r.label(other.Operand), checking(level.Checks))
 				for _, fence := range level.Fences {
-					out.line(3, "only back to the last %s", quote(fence.Operand.Span))
+					out.line(3, "only back to the last %s", Quote(fence.Operand.Span))
 				}
 			}
 		}

@@ -4,8 +4,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
@@ -18,6 +16,9 @@ type Plan struct {
 	Program *check.Program
 	Rules   []*Rule  // in the program's order
 	Stages  []*Stage // by round
+	// Updated has the predicates that rules insert or delete by name. Each Leaf's Worth
+	// takes it that nothing is inferred from them, which only the graph can tell.
+	Updated []string
 
 	// What it was compiled from.
 	files    []*syntax.File
@@ -72,12 +73,13 @@ func newPlan(program *check.Program, o Options) (*Plan, syntax.Diagnostics) {
 			lasts[t.ID] = event.Forever
 		}
 	}
-	graphChanges := program.GraphChanges || slices.ContainsFunc(program.Rules, func(r *check.Rule) bool { return len(r.Updates) > 0 })
+	changes := changesOf(program)
+	plan.Updated = changes.predicates
 	for i, rule := range program.Rules {
 		p := &planner{Rule: &Rule{Rule: rule, Index: i, notes: o.Notes[rule]}, asWritten: o.AsWritten, typeLasts: lasts, found: &found}
 		p.plan()
 		if p.Join != nil {
-			p.planConditions(graphChanges)
+			p.planConditions(changes)
 		}
 		plan.Rules = append(plan.Rules, p.Rule)
 		for _, out := range rule.Outputs {

@@ -131,14 +131,14 @@ func (s *searcher) planWalk(level *Level, leaf *Leaf) {
 
 // planConditions has the graph turn events away early: an arriving one before a
 // scan, and one to be stored if no later graph could want it.
-func (p *planner) planConditions(graphChanges bool) {
+func (p *planner) planConditions(c changes) {
 	for _, leaf := range p.Join.Leaves {
 		asks := p.knowledge.conditions(leaf)
-		if !graphChanges {
+		if !c.any && len(c.predicates) == 0 {
 			leaf.Known = asks
 		}
 		if leaf.Store != nil {
-			leaf.Worth = leaf.Known
+			leaf.Worth = slices.DeleteFunc(slices.Clone(asks), c.affect)
 		}
 		for _, search := range leaf.Searches {
 			if len(search.Levels) > 0 && search.Levels[0].Index == Scan && search.Levels[0].Walk == nil {

@@ -35,6 +35,14 @@ func (p *Pipeline) Knows(asks ...*plan.Ask) expr.Cond {
 	return func(f *expr.Frame) bool { return (answer(f).Rows == 0) == not && rest(f) }
 }
 
+// Worth returns the condition that an event is worth storing as a leaf's.
+func (p *Pipeline) Worth(leaf *plan.Leaf) expr.Cond {
+	if p.updatesImply {
+		return p.Knows()
+	}
+	return p.Knows(leaf.Worth...)
+}
+
 func (p *Pipeline) know(ask *plan.Ask, next proceed) proceed {
 	if len(ask.Binds) == 0 {
 		holds := p.Knows(ask)

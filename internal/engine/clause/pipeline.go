@@ -22,6 +22,8 @@ type Pipeline struct {
 	Host
 	rule  *plan.Rule
 	graph graph.Source
+	// updatesImply is as in Shared.
+	updatesImply bool
 	// askHints has the hints of the questions put to it.
 	askHints []state.Hint
 	// frame is for work that the head has no part in.
@@ -54,13 +56,16 @@ type Shared struct {
 	Graph   graph.Source
 	// Remote, if not nil, answers the rule's blocks in place of Graph.
 	Remote graph.Source
+	// UpdatesImply is whether the graph infers from what rules update, so that any
+	// answer may change.
+	UpdatesImply bool
 	// Trace, if not nil, makes each rule's tracer.
 	Trace func(*plan.Rule, *Pipeline) Tracer
 }
 
 // New returns the pipeline of a rule. Its Host is for the rule's head.
 func New(rule *plan.Rule, shared Shared) *Pipeline {
-	p := &Pipeline{rule: rule, graph: cmp.Or(shared.Remote, shared.Graph), ranker: newRanker(rule)}
+	p := &Pipeline{rule: rule, graph: cmp.Or(shared.Remote, shared.Graph), updatesImply: shared.UpdatesImply, ranker: newRanker(rule)}
 	p.Host = Host{Time: shared.Time, Counters: &Counters{}, Propose: p.propose}
 	p.Frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)
 	p.frame = expr.NewFrame(len(rule.Frame), shared.Scratch, &p.Counters.Warnings)

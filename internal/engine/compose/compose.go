@@ -55,7 +55,7 @@ func New(rule *plan.Rule, pipeline *clause.Pipeline) clause.Head {
 		l := &leaf{
 			Leaf: planned, typ: event.NoType,
 			filter: expr.Condition(plan.All(planned.Filter)), key: state.CompileKey(planned.Key),
-			worth: pipeline.Knows(planned.Worth...),
+			worth: pipeline.Worth(planned),
 		}
 		if l.Type != nil {
 			l.typ = l.Type.ID

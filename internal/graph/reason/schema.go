@@ -131,6 +131,23 @@ func (r *Reasoner) axioms() *schema {
 	return s
 }
 
+// Implies reports whether the axioms infer from triples of p anything but more
+// triples of p.
+func (g *Graph) Implies(p ID) bool {
+	s := g.schema
+	for q, links := range s.implied {
+		if q != p && slices.ContainsFunc(links, func(l axiomLink) bool { return l.P == p }) {
+			return true
+		}
+	}
+	for q, chains := range s.chains {
+		if q != p && slices.ContainsFunc(chains, func(c chain) bool { return slices.Contains(c.predicates, p) }) {
+			return true
+		}
+	}
+	return g.aliases.of[p] != nil || slices.ContainsFunc(s.classes, func(t typing) bool { return t.P == p })
+}
+
 func distinct(ids []ID) []ID {
 	slices.Sort(ids)
 	return slices.Compact(ids)

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/weir-cep/weir/internal/graph/rdf"
+import (
+	"slices"
+
+	"github.com/weir-cep/weir/internal/graph/rdf"
+)
 
 // The terms that reasoning gives a meaning to have the same ID in every store.
 const (
@@ -30,3 +34,6 @@ var vocabulary = [...]string{
 	TransitiveProperty: rdf.OWL + "TransitiveProperty", SymmetricProperty: rdf.OWL + "SymmetricProperty",
 	PropertyChainAxiom: rdf.OWL + "propertyChainAxiom",
 }
+
+// IsVocabulary reports whether reasoning gives an IRI a meaning.
+func IsVocabulary(iri string) bool { return slices.Contains(vocabulary[Type:], iri) }
