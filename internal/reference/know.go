@@ -9,7 +9,8 @@ import (
 	"github.com/weir-cep/weir/internal/graph/sparql"
 )
 
-// A solution has a term, or the zero Term, for each variable of a block.
+// A solution has a term, or the zero Term, for each variable of a block, and then
+// for each of its blank nodes.
 type solution []rdf.Term
 
 // A query solves one block for one row. It reads a group from left to right and
@@ -18,14 +19,15 @@ type solution []rdf.Term
 type query struct {
 	*facts
 	params []rdf.Term
+	vars   int
 }
 
 func (r *rule) know(c *check.Know, at row) []row {
-	q := query{facts: r.w.factsAt(at.match.end)}
+	q := query{facts: r.w.factsAt(at.match.end), vars: len(c.Pattern.Vars)}
 	for _, v := range at.scope.evalAll(c.Params) {
 		q.params = append(q.params, q.name(rdf.Of(v)))
 	}
-	given := make(solution, len(c.Pattern.Vars))
+	given := make(solution, q.vars+len(c.Pattern.Blanks))
 	for i, v := range c.Pattern.Vars {
 		if slot, shared := c.Vars[v.Name]; shared {
 			given[i] = rdf.Of(at.scope.frame.Values[slot])
@@ -110,6 +112,8 @@ func (q query) term(n sparql.Node, s solution) rdf.Term {
 	switch n.Kind {
 	case sparql.Variable:
 		return s[n.Index]
+	case sparql.Blank:
+		return s[q.vars+n.Index]
 	case sparql.Parameter:
 		return q.params[n.Index]
 	default:
@@ -124,6 +128,8 @@ func (q query) bind(s solution, n sparql.Node, t rdf.Term) solution {
 		return s
 	case n.Kind == sparql.Variable && s[n.Index].IsZero():
 		return replaced(s, n.Index, t)
+	case n.Kind == sparql.Blank && s[q.vars+n.Index].IsZero():
+		return replaced(s, q.vars+n.Index, t)
 	}
 	return nil
 }

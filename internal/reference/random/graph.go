@@ -115,7 +115,8 @@ func (r *rule) know() string {
 
 // test returns a pattern with no variables.
 func (r *rule) test() string {
-	return r.parameter() + " " + r.pick("a ex:Big", "a ex:Big", "ex:size "+r.size(), r.path()+" "+r.node(), r.path()+" "+r.parameter(), r.path()+" "+r.parameter())
+	return r.parameter() + " " + r.pick("a ex:Big", "a ex:Big", "ex:size "+r.size(), r.path()+" []", "ex:q [ ex:size "+r.size()+" ]",
+		r.path()+" "+r.node(), r.path()+" "+r.parameter(), r.path()+" "+r.parameter())
 }
 
 func (r *rule) triple() string {
