@@ -35,14 +35,24 @@ func readJSONLD[N any](r io.Reader, base string, sink turtle.Sink[N]) *rdf.Error
 	if errors.As(json.Unmarshal(text, new(json.RawMessage)), &syntax) {
 		return errorAt(text, int(syntax.Offset)-1, syntax.Error(), "")
 	}
-	loader := &offline{}
-	dataset, err := toRDF(text, base, loader)
+	var document any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&document); err != nil {
+		return &rdf.Error{Cause: "not JSON: " + err.Error()}
+	}
+	document, loader := keepIntegers(document), &offline{}
+	dataset, err := toRDF(document, base, loader)
 	switch {
 	case loader.asked != "":
 		return errorAt(text, bytes.Index(text, []byte(`"`+loader.asked+`"`)),
 			"the context "+loader.asked+" is outside the file, and loading fetches nothing", `put its content in "@context"`)
 	case err != nil:
-		return &rdf.Error{Cause: "not JSON-LD: " + err.Error()}
+		path := blame(document, func(part any) bool {
+			_, again := toRDF(part, base, loader)
+			return again != nil && again.Error() == err.Error()
+		})
+		return errorAt(text, offsetOf(text, path), "not JSON-LD: "+err.Error(), "")
 	}
 	for _, name := range slices.Sorted(maps.Keys(dataset.Graphs)) {
 		for _, q := range dataset.Graphs[name] {
@@ -52,25 +62,19 @@ func readJSONLD[N any](r io.Reader, base string, sink turtle.Sink[N]) *rdf.Error
 	return nil
 }
 
-func toRDF(text []byte, base string, loader ld.DocumentLoader) (_ *ld.RDFDataset, err error) {
+func toRDF(document any, base string, loader ld.DocumentLoader) (_ *ld.RDFDataset, err error) {
 	defer func() {
 		// The library asserts the types of some values without checking them.
 		if r := recover(); r != nil {
 			err = fmt.Errorf("a keyword has a value of the wrong kind (%v)", r)
 		}
 	}()
-	var document any
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&document); err != nil {
-		return nil, err
-	}
 	if _, isText := document.(string); isText {
 		return nil, errors.New("the document is a string")
 	}
 	options := ld.NewJsonLdOptions(base)
 	options.DocumentLoader = loader
-	dataset, err := ld.NewJsonLdProcessor().ToRDF(keepIntegers(document), options)
+	dataset, err := ld.NewJsonLdProcessor().ToRDF(document, options)
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,9 @@ func TestErrorsNameFileLineAndColumn(t *testing.T) {
 		{"a.owl", root + "<x:A/>", "a.owl:2:1: the name A has no declared namespace"},
 		{"a.jsonld", "{\n \"a\": }", "a.jsonld:2:7: invalid character"},
 		{"a.jsonld", `{"@context": "http://127.0.0.1:1/c"}`, "a.jsonld:1:14: the context http://127.0.0.1:1/c is outside the file"},
-		{"a.jsonld", `{"@id": 5}`, "a.jsonld: not JSON-LD"},
+		{"a.jsonld", `{"@id": 5}`, "a.jsonld:1:9: not JSON-LD"},
+		{"a.jsonld", `{"@context": {"id": "@id"}, "@graph": [` + strings.Repeat(`{"id": "e:a"},`+"\n", 100) + `{"e:p": {"id": 5}}, {}]}`, "a.jsonld:101:16: not JSON-LD"},
+		{"a.jsonld", `{"@context": {"a": "e:a",` + "\n" + ` "b": 5}, "a": 1}`, "a.jsonld:2:7: not JSON-LD"},
 	} {
 		if _, err := read(c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("got %v, want %s", err, c[2])
