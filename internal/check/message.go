@@ -88,14 +88,19 @@ func (s *scope) sides(x, y syntax.Expr, given func(other event.Type, left bool) 
 func (s *scope) sureness(e syntax.Expr) int {
 	_, constant := e.(*syntax.Ident)
 	_, list := e.(*syntax.ListLit)
+	path := s.pathOf(e)
 	switch _, written := literal(e); {
-	case s.pathOf(e) != nil:
+	case len(path) == 1 && isTemporal(s.message.plain[path[0]]):
+		return 2
+	case path != nil:
 		return 0
 	case written, constant, list:
 		return 2
 	}
 	return 1
 }
+
+func isTemporal(t event.Type) bool { return t.Kind == event.Time || t.Kind == event.Duration }
 
 // pathOf returns the names of a path into the message, or nil if e is none.
 func (s *scope) pathOf(e syntax.Expr) []string {
@@ -128,7 +133,7 @@ func (m *message) read(names []string, at syntax.Span, h hint) *expr.Node {
 	path := format.Path{Names: names, Type: h.typ, Number: h.number, Span: at}
 	if path.Type.Kind == event.Null {
 		path.Type = anyType
-		if t, ok := m.plain[names[0]]; ok && len(names) == 1 && (!h.number || t.Kind.IsNumber() || t.Kind == event.Duration) {
+		if t, ok := m.plain[names[0]]; ok && len(names) == 1 && (!h.number || t.Kind.IsNumber() || isTemporal(t)) {
 			path.Type, path.Number = t, false
 		}
 	}

@@ -51,6 +51,8 @@ type binder struct {
 	pattern *pattern // or nil
 	inputs  []*input // by path; nil for those that are not read
 
+	mayBePoint bool // whether a message may lack its start
+
 	when       *formula // or nil
 	plain      []plainField
 	computed   []computedField
@@ -83,8 +85,8 @@ type formula struct {
 	eval   expr.Eval
 	inputs []*input
 	isPath bool // the expression is just its one input
-	// missing is the fault of a message for which it gives no time.
-	missing error
+	// The faults of a message for which it gives no time, by whether all inputs were there.
+	missing, failed error
 }
 
 func newBinding(decls []*Declaration, typeName string) (*binding, error) {
@@ -169,6 +171,7 @@ func (b *binding) add(decl *Declaration) *binder {
 	}
 	d.timeSlots = append(d.timeSlots, b.timeSlots...)
 	d.when, d.start, d.end = b.compile(d, decl.When), b.compile(d, decl.Start), b.compile(d, decl.End)
+	d.mayBePoint = d.start != nil && d.start.isPath && d.end.isPath && isDetectionTime(d.start.describe(), d.end.describe())
 	for i, node := range decl.Fields {
 		if decl.Read != nil && !decl.Read[i] {
 			continue
@@ -183,6 +186,10 @@ func (b *binding) add(decl *Declaration) *binder {
 	return d
 }
 
+// isDetectionTime reports whether an interval is written as in weir's own output,
+// which leaves out the start of a point.
+func isDetectionTime(start, end string) bool { return start == "start" && end == "time" }
+
 func (b *binding) compile(d *binder, node *expr.Node) *formula {
 	if node == nil {
 		return nil
@@ -196,6 +203,11 @@ func (b *binding) compile(d *binder, node *expr.Node) *formula {
 		}
 	})
 	f.missing = fault.New("the message has no time: `%s` is missing or empty", f.describe()).Remedy("give it one, or correct the declaration of %s", d.Schema.Name)
+	f.failed = fault.New("the message has no time: `%s` gives null", node.Span.Text()).
+		Remedy("arithmetic reads numbers, unless a part is declared as a field of type time or duration")
+	if f.isPath {
+		f.failed = f.missing
+	}
 	return f
 }
 

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -232,6 +233,9 @@ func (d *Decoder) endOf(binder *binder) (int64, error) {
 }
 
 func (d *Decoder) startOf(binder *binder, end int64) (int64, error) {
+	if binder.mayBePoint && d.message.Slots[binder.start.inputs[0].slot].IsNull() {
+		return end, nil
+	}
 	start, err := d.timeBy(binder.start, binder)
 	if err == nil && start > end {
 		return 0, fault.New("it starts at %s, after its end at %s", event.OfTime(start), event.OfTime(end)).Remedy("correct it, or check `from` and `to`")
@@ -256,12 +260,19 @@ func (d *Decoder) timeBy(f *formula, binder *binder) (_ int64, err error) {
 		return 0, err
 	}
 	if v.IsNull() {
-		return 0, f.missing
+		return 0, d.noTimeBy(f)
 	}
 	if f.isPath {
 		raise(&d.batch.tally.had[f.inputs[0].id])
 	}
 	return d.timeOf(v, binder.style)
+}
+
+func (d *Decoder) noTimeBy(f *formula) error {
+	if slices.ContainsFunc(f.inputs, func(in *input) bool { return d.message.Slots[in.slot].IsNull() }) {
+		return f.missing
+	}
+	return f.failed
 }
 
 // anyTime returns the time of a message of no type, if it has one where the

@@ -233,6 +233,9 @@ func findInterval(record *shape) *interval {
 
 // holds reports whether a message has both times, in order.
 func (v *interval) holds(message event.Value) bool {
+	if isDetectionTime(v.start.name, v.end.name) && v.start.count > 0 && message.Field(v.start.name).IsNull() {
+		return true
+	}
 	v.times.arena.Reset()
 	start, err := v.times.timeOf(message.Field(v.start.name), &timestamp.Style{})
 	if err != nil {
