@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"strings"
@@ -88,6 +89,9 @@ func nanos(t time.Time, otherwise int64) int64 {
 
 var cronParser = cron.NewParser(cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
 
+// notANumber finds the cause in an error that the library passes on from strconv.
+var notANumber = regexp.MustCompile(`^failed to parse int from (.*?): `)
+
 // cronClock ticks by a crontab line.
 func cronClock(line string, zone *time.Location) (*Clock, error) {
 	if strings.Contains(line, "TZ=") {
@@ -95,6 +99,9 @@ func cronClock(line string, zone *time.Location) (*Clock, error) {
 	}
 	parsed, err := cronParser.Parse(withSundayZero(line))
 	if err != nil {
+		if m := notANumber.FindStringSubmatch(err.Error()); m != nil {
+			return nil, fmt.Errorf("`%s` is not a number or a name that its field knows", m[1])
+		}
 		return nil, err
 	}
 	spec, ok := parsed.(*cron.SpecSchedule)
@@ -118,9 +125,10 @@ func cronClock(line string, zone *time.Location) (*Clock, error) {
 	return newClock(next, int64(time.Second), spec.Hour&everyHour == everyHour, zone), nil
 }
 
-var sundaySeven = regexp.MustCompile(`^(?:([0-6])-)?7$`)
+var sundaySeven = regexp.MustCompile(`^(?i:([0-6]|[a-z]{3})-(?:7|sun)|7)$`)
 
-// withSundayZero rewrites the weekday 7, which crontab knows and the library does not.
+// withSundayZero rewrites a Sunday that ends the week, which crontab knows and the
+// library does not.
 func withSundayZero(line string) string {
 	fields := strings.Fields(line)
 	if len(fields) < 5 {
@@ -128,7 +136,7 @@ func withSundayZero(line string) string {
 	}
 	days := strings.Split(fields[len(fields)-1], ",")
 	for i, day := range days {
-		if m := sundaySeven.FindStringSubmatch(day); m != nil {
+		if m := sundaySeven.FindStringSubmatch(day); m != nil && !strings.EqualFold(day, "sun-sun") {
 			days[i] = "0"
 			if m[1] != "" {
 				days[i] += "," + m[1] + "-6"

@@ -118,6 +118,7 @@ func (b *body) keyNames(o *operand) []*syntax.Ident {
 }
 
 func (b *body) checkKey(o *operand) {
+	b.warnOfUnjoinedTable(o)
 	for i, name := range b.keyNames(o) {
 		var field *expr.Node
 		if t := o.symbol; t.has(name.Name) || len(o.source.Keyed) > 0 {

@@ -132,6 +132,16 @@ func (b *body) warnOfEmptyWindow(cond *expr.Node) {
 	})
 }
 
+// warnOfUnjoinedTable warns of a table that the author takes `by` to join.
+func (b *body) warnOfUnjoinedTable(o *operand) {
+	if !o.isTable() || o.source.Cond != nil || o.source.KeyedNone || len(o.source.Keyed) > 0 || len(b.by) == 0 ||
+		slices.ContainsFunc(b.by, func(key *syntax.Ident) bool { return !o.symbol.has(key.Name) }) {
+		return
+	}
+	b.Warnf(o.source.Span, "unjoined-table", "a table takes no part in `by`, so every row of `%s` fits", o.symbol.Name).
+		WithFix("compare with the event, as in %s(%s == x.%[2]s); if any row will do, add `keyed none`", o.symbol.Name, b.by[0].Text())
+}
+
 // warnOfUnused warns of a clause whose only effect is a name that nothing uses.
 func (b *body) warnOfUnused() {
 	for _, clause := range b.rule.Clauses {
