@@ -27,6 +27,15 @@ type Program struct {
 // An Option changes how a program is compiled.
 type Option struct{ apply func(*load.Options) error }
 
+// Graph adds a file of RDF to the graph that the rules declare, as `weir run
+// --graph` does. The path is relative to the working directory.
+func Graph(path string) Option {
+	return Option{func(o *load.Options) error {
+		o.Graphs = append(o.Graphs, path)
+		return nil
+	}}
+}
+
 // Compile compiles the text of a program. Files that it names are read now,
 // relative to the working directory. Faults in the rules give a [*CompileError].
 func Compile(rules string, options ...Option) (*Program, error) {

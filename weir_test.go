@@ -285,3 +285,16 @@ func BenchmarkPushRaw(b *testing.B) {
 		}
 	}
 }
+
+func TestAGraphCanBeGivenBesideTheRules(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "site.ttl")
+	if err := os.WriteFile(path, []byte("<e:pump> <e:number> 7 ."), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var got any
+	program := compile(t, `event A { n: int }  detect D { on a: A  know { ?x <e:number> $a.n }  emit ?x }`, weir.Graph(path))
+	err := program.NewEngine(func(d weir.Detection) { got = d.Field("x") }).Push("A", message{"time": 1, "n": 7})
+	if err != nil || got != "e:pump" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
