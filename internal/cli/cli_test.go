@@ -264,3 +264,11 @@ func TestCappedMatchesAreToldWithTheirKeyIfTheyHaveOne(t *testing.T) {
 		}
 	}
 }
+
+func TestUntilTakesACountFrom1970(t *testing.T) {
+	for text, want := range map[string]int64{"1769882400": 1769882400e9, "1769882400250": 1769882400250e6, "20260131": 0} {
+		if got, err := parseUntil(text, nil); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%s: got %d, %v", text, got, err)
+		}
+	}
+}

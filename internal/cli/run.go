@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format"
 	"github.com/weir-cep/weir/internal/format/output"
+	"github.com/weir-cep/weir/internal/format/timestamp"
 	"github.com/weir-cep/weir/internal/load"
 	"github.com/weir-cep/weir/internal/stream"
 	"github.com/weir-cep/weir/internal/syntax"
@@ -194,6 +196,12 @@ func parseTime(flag, text string, zone *time.Location) (int64, error) {
 				return 0, fmt.Errorf("--%s: %s is outside the years 1678 to 2261%s", flag, text, noEnd)
 			}
 			return t.UnixNano(), nil
+		}
+	}
+	// A shorter number is more likely a year or a date than a count from 1970.
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && n >= 1e9 {
+		if t, err := timestamp.Count(n, 0); err == nil {
+			return t, nil
 		}
 	}
 	return 0, fmt.Errorf("--%s: %q is not a time: write one such as 2026-01-31T18:00:00Z%s", flag, text, orForever)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -78,6 +79,9 @@ func ReadSource(path string, r io.Reader) (*syntax.Source, error) {
 	}
 	if len(text) > maxSource {
 		return nil, fmt.Errorf("%s has more than %d MB, too much for a rule file", path, maxSource>>20)
+	}
+	if !bytes.ContainsRune(text, '\n') { // or the first comment would swallow the file
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return &syntax.Source{Name: path, Text: string(text)}, nil
 }
