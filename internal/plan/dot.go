@@ -20,7 +20,7 @@ func (p *Plan) DOT() string {
 	// Graphviz stacks clusters from the bottom up.
 	for _, r := range slices.Backward(p.Rules) {
 		if r.Automaton != nil {
-			cluster(&out, fmt.Sprint("automaton", r.Index), r.headWord()+" "+r.Name, r.Automaton.DOT(fmt.Sprint("a", r.Index)))
+			cluster(&out, fmt.Sprint("automaton", r.Index), r.HeadWord()+" "+r.Name, r.Automaton.DOT(fmt.Sprint("a", r.Index)))
 		}
 	}
 	var flow []string
@@ -66,7 +66,7 @@ const graphNode = `knowledge [shape=cylinder label="graph"]`
 // flow draws a rule, with dashes from the types that only its clauses read.
 func (r *Rule) flow() []string {
 	name := fmt.Sprint("rule", r.Index)
-	statements := []string{fmt.Sprintf("%s [shape=box label=%s]", name, automaton.Quote(r.Name+"\n"+r.headWord()))}
+	statements := []string{fmt.Sprintf("%s [shape=box label=%s]", name, automaton.Quote(r.Name+"\n"+r.HeadWord()))}
 	add := func(format string, args ...any) {
 		if s := fmt.Sprintf(format, args...); !slices.Contains(statements, s) {
 			statements = append(statements, s)
@@ -99,7 +99,8 @@ func (r *Rule) flow() []string {
 	return statements
 }
 
-func (r *Rule) headWord() string {
+// HeadWord returns the keyword of the rule's head.
+func (r *Rule) HeadWord() string {
 	switch r.Head.(type) {
 	case *check.On:
 		return "on"

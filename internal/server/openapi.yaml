@@ -124,6 +124,43 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Effect"}}}
         "422": {$ref: "#/components/responses/Failure", description: "They do not compile, and nothing has changed."}
         default: {$ref: "#/components/responses/Failure"}
+  /v1/outline:
+    get:
+      operationId: getOutline
+      summary: Which rule reads and emits what
+      security: [{read: []}, {admin: []}, {}]
+      responses:
+        "200":
+          description: The rules in force, each after those that it reads.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Outline"}}}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/trials:
+    post:
+      operationId: tryRules
+      summary: Compare other rules with those in force
+      description: >
+        Runs both programs afresh over a sample or over the latest history, and changes nothing.
+        A trial may take 20 seconds, and each program may detect 32 MiB.
+      security: [{admin: []}, {}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Rules"}]
+              oneOf: [{required: [sample]}, {required: [last]}]
+              properties:
+                sample: {type: string, description: "Up to 4 MiB of events, read like a file with `--until forever`."}
+                last: {type: string, description: "A duration of event time, such as 15m."}
+      responses:
+        "200":
+          description: How the detections differ.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Trial"}}}
+        "409": {$ref: "#/components/responses/Failure", description: There is no history yet.}
+        "413": {$ref: "#/components/responses/Failure", description: The sample is too large.}
+        "422": {$ref: "#/components/responses/Failure", description: "The rules do not compile, the sample cannot be read, or a limit was reached."}
+        "429": {$ref: "#/components/responses/Failure", description: Another trial is under way.}
+        default: {$ref: "#/components/responses/Failure"}
   /v1/graph:
     post:
       operationId: changeGraph
@@ -323,6 +360,43 @@ components:
               over: {type: string, description: "A duration, or `all history`."}
               depends_on_older: {type: string, description: Why its answers may differ from those of a rule that had always run.}
         diagnostics: {$ref: "#/components/schemas/Diagnostics"}
+    Outline:
+      type: object
+      properties:
+        events: {type: array, items: {type: string}}
+        tables: {type: array, items: {type: string}}
+        rules:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              head: {enum: ["on", over, match, machine]}
+              file: {type: string}
+              line: {type: integer}
+              reads: {type: array, description: The types of its head., items: {type: string}}
+              looks_at: {type: array, description: The types of its clauses., items: {type: string}}
+              emits: {type: array, items: {type: string}}
+              silent: {type: boolean, description: It is a `define`.}
+              knows: {type: boolean, description: It reads the graph.}
+              updates: {type: boolean, description: It changes the graph.}
+              keeps: {type: array, description: "The bounds of its state, in words.", items: {type: string}}
+    Trial:
+      type: object
+      properties:
+        read: {type: integer, description: "The messages read, with those that only warm the rules up."}
+        unmatched: {type: integer}
+        rejected: {type: integer, description: Malformed or late.}
+        problems: {$ref: "#/components/schemas/Receipt/properties/problems"}
+        partial: {type: boolean, description: Retention has removed events on which the detections may depend.}
+        types:
+          type: array
+          items:
+            type: object
+            properties: {type: {type: string}, added: {type: integer}, removed: {type: integer}, same: {type: integer}}
+        added: {type: array, maxItems: 100, description: The first that only the tried rules detect., items: {type: object}}
+        removed: {type: array, maxItems: 100, description: The first that only the rules in force detect., items: {type: object}}
+        same: {type: array, maxItems: 100, items: {type: object}}
     Diagnostics:
       type: array
       items:

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/server/console"
 )
 
 // A route is one operation of the API. Each is described in openapi.yaml.
@@ -34,11 +35,15 @@ func (s *Server) routes() []route {
 		{"GET /v1/pending", reading, []string{"limit", "rule"}, s.getPending},
 		{"GET /v1/rules", reading, nil, s.getRules},
 		{"PUT /v1/rules", changing, []string{"dry-run"}, s.putRules},
+		{"GET /v1/outline", reading, nil, s.getOutline},
+		{"POST /v1/trials", changing, nil, s.postTrial},
 		{"POST /v1/graph", changing, []string{"time"}, s.postGraph},
 		{"GET /v1/status", reading, nil, s.getStatus},
 		{"GET /metrics", reading, nil, s.metricsHandler()},
 		{"GET /healthz", nothing, nil, s.getHealth},
 		{"GET /openapi.yaml", nothing, nil, getDescription},
+		{"GET /{$}", nothing, nil, getConsole},
+		{"GET /assets/{file}", nothing, nil, getConsole},
 	}
 }
 
@@ -147,6 +152,11 @@ func (s *Server) getHealth(w http.ResponseWriter, _ *http.Request) error {
 		return refusal(http.StatusServiceUnavailable, "events cannot be stored: see the server's log")
 	}
 	answer(w, http.StatusOK, map[string]string{"status": "ok"})
+	return nil
+}
+
+func getConsole(w http.ResponseWriter, r *http.Request) error {
+	console.Serve(w, r)
 	return nil
 }
 

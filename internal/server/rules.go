@@ -58,6 +58,10 @@ func (s *Server) uploaded(data []byte) (*history.Program, []diagnostic, error) {
 		_, name := s.config.Rules.place()
 		texts.Files = map[string]string{name: string(data)}
 	}
+	return s.compile(texts)
+}
+
+func (s *Server) compile(texts ruleTexts) (*history.Program, []diagnostic, error) {
 	if len(texts.Files) == 0 {
 		return nil, nil, refusal(http.StatusBadRequest, `the body has no rules: send their text, or {"files": {"NAME.weir": "TEXT"}}`)
 	}

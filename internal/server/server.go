@@ -39,6 +39,8 @@ type Server struct {
 	outputs []*output
 	// reading is how many bytes of requests are in memory.
 	reading atomic.Int64
+	// trying is held during a trial.
+	trying sync.Mutex
 	// stopping ends the requests that follow detections.
 	stopping context.Context
 }

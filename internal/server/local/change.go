@@ -11,6 +11,9 @@ import (
 	"github.com/weir-cep/weir/internal/server"
 )
 
+// Past implements server.Backend.
+func (b *Backend) Past() *history.Past { return b.folder.Past }
+
 // ChangeRules implements server.Backend. The old rules run on while the new ones warm up.
 func (b *Backend) ChangeRules(ctx context.Context, program *history.Program, dryRun bool) (*history.Effect, error) {
 	return b.changeRules(ctx, program, dryRun, b.do)

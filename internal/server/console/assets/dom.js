@@ -1,0 +1,57 @@
+// Builds elements. A string is always a text node: nothing here parses markup.
+
+function build(element, classes, content) {
+  if (classes.length) element.setAttribute('class', classes.join(' '));
+  const attributes = content[0]?.constructor === Object ? content.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith('on')) element.addEventListener(name.slice(2), value);
+    else if (name === 'style') for (const [key, text] of Object.entries(value)) element.style.setProperty(key, text);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? '' : value);
+  }
+  return fill(element, content);
+}
+
+/** h('a.quiet', {href}, ...children) makes an HTML element. The attributes are optional. */
+export function h(selector, ...content) {
+  const [tag, ...classes] = selector.split('.');
+  return build(document.createElement(tag), classes, content);
+}
+
+/** svg is h for an SVG element. */
+export function svg(selector, ...content) {
+  const [tag, ...classes] = selector.split('.');
+  return build(document.createElementNS('http://www.w3.org/2000/svg', tag), classes, content);
+}
+
+/** fill replaces an element's children. It flattens lists, and skips null and false. */
+export function fill(element, ...children) {
+  const fragment = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) if (child != null && child !== false) fragment.append(child);
+  element.replaceChildren(fragment);
+  return element;
+}
+
+export const card = (title, ...content) => h('section.card', h('h2', title), content);
+export const empty = text => h('p.empty', text);
+export const problem = error => h('p.notice.bad', {role: 'alert'}, error.message);
+
+/** table aligns to the right each column whose heading begins with '#'. */
+export function table(headings, rows) {
+  const cell = (tag, i, content) => h(headings[i].startsWith('#') ? `${tag}.number` : tag, content);
+  return h('table',
+    h('thead', h('tr', headings.map((text, i) => cell('th', i, text.replace('#', ''))))),
+    h('tbody', rows.map(row => h('tr', row.map((content, i) => cell('td', i, content))))));
+}
+
+/** confirmed shows a dialog, and tells whether its main button ended it. */
+export function confirmed(title, action, ...content) {
+  const dialog = h('dialog', {'aria-label': title}, h('form', {method: 'dialog'},
+    h('h2', title), content,
+    h('footer', h('button', {type: 'button', onclick: () => dialog.close()}, 'Cancel'), h('button.primary', {value: 'yes'}, action))));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise(resolve => dialog.addEventListener('close', () => {
+    dialog.remove();
+    resolve(dialog.returnValue === 'yes');
+  }));
+}

@@ -1,0 +1,55 @@
+// Words for numbers, times and events. All times are UTC, as in weir's output.
+
+import {h} from './dom.js';
+
+export const number = n => n.toLocaleString('en');
+export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+export const rate = n => n >= 10 ? compact(n) : n.toFixed(1);
+export const compact = new Intl.NumberFormat('en', {notation: 'compact'}).format;
+export const clip = (text, length) => text.length > length ? text.slice(0, length - 1) + '…' : text;
+
+/** millis reads a timestamp, which may have more digits than Date takes. */
+export const millis = time => Date.parse(time.replace(/(\.\d{3})\d+/, '$1'));
+export const clock = time => time.slice(11, 19);
+export const dateTime = time => `${time.slice(0, 10)} ${clock(time)}`;
+
+/** duration gives the two largest units. */
+export function duration(ms) {
+  if (ms < 1000) return ms ? `${Math.round(ms)}ms` : '0s';
+  if (ms < 59950) return `${+(ms / 1000).toFixed(1)}s`;
+  const s = Math.round(ms / 1000);
+  const parts = [[s / 86400, 'd'], [s / 3600 % 24, 'h'], [s / 60 % 60, 'm'], [s % 60, 's']].map(([n, unit]) => [Math.floor(n), unit]);
+  const first = parts.findIndex(([n]) => n);
+  return parts.slice(first, first + 2).filter(([n]) => n).map(part => part.join('')).join('');
+}
+
+export function bytes(n) {
+  const power = Math.min(4, Math.floor(Math.log10(n || 1) / 3));
+  return `${+(n / 1000 ** power).toFixed(1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+/** parse keeps every digit of an integer that a JavaScript number would round. */
+export function parse(text) {
+  return JSON.parse(text, (_, value, context) =>
+    typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER && context ? JSON.rawJSON(context.source) : value);
+}
+
+/** colour gives a type the same hue on every page. */
+export function colour(type) {
+  let hash = 0;
+  for (const c of type) hash = (hash * 31 + c.codePointAt(0)) % 359;
+  return {'--hue': hash};
+}
+
+export const badge = type => h('span.badge', {style: colour(type)}, type);
+
+export function fields(values = {}) {
+  return h('span.fields', Object.entries(values).map(([name, value]) =>
+    [h('span', h('span.muted', name, ' '), h('bdi', typeof value === 'string' ? value : JSON.stringify(value))), ' ']));
+}
+
+/** emitted returns what a detection's rule wrote. */
+export function emitted(detection) {
+  const {type, time, start, '@seq': seq, ...rest} = detection;
+  return rest;
+}

@@ -1,0 +1,89 @@
+// The page of rules: totals, the graph of rules, and the inputs and outputs.
+
+import {call, poll} from './api.js';
+import {card, empty, fill, h, table} from './dom.js';
+import {flow} from './flow.js';
+import {badge, bytes, number, rate} from './format.js';
+import {onStatus, rateOf, status} from './status.js';
+
+const sum = (inputs, key) => inputs.reduce((total, input) => total + input[key], 0);
+
+function live(name) {
+  const of = reading => reading.rules.find(rule => rule.name === name);
+  return of(status.now) && {...of(status.now), eventRate: rateOf(s => of(s)?.events), detectionRate: rateOf(s => of(s)?.detections)};
+}
+
+function totals({inputs, detections, stored_bytes}) {
+  const tile = (label, value, note) => h('div.card.tile', h('span.muted', label), h('strong', value), h('span.muted', note));
+  return [
+    tile('Events', number(sum(inputs, 'accepted')), `${rate(rateOf(s => sum(s.inputs, 'accepted')))} a second`),
+    tile('Detections', number(detections), `${rate(rateOf(s => s.detections))} a second`),
+    tile('Not accepted', number(sum(inputs, 'rejected') + sum(inputs, 'late') + sum(inputs, 'dropped')), 'rejected, late or dropped'),
+    tile('History', bytes(stored_bytes), 'on disk'),
+  ];
+}
+
+function connections({inputs, outputs, waiting_for}) {
+  const state = (error, good) => h(error ? 'span.bad' : 'span.good', error || good);
+  const holding = waiting_for.filter(wait => wait.cause !== 'not idle yet');
+  return [
+    holding.map(wait => h('p.notice.warn', `Time waits for ${[wait.input, wait.partition].join(' ').trim()}: ${wait.cause}.`)),
+    card('Inputs', table(['Name', 'State', '#Accepted', '#Of no type', '#Rejected', '#Late', '#Dropped'], inputs.map(input => [
+      input.name, state(input.error || !input.connected && 'not connected', 'connected'),
+      ...[input.accepted, input.unmatched, input.rejected, input.late, input.dropped].map(number)]))),
+    outputs.length > 0 && card('Outputs', table(['Name', 'State', '#Sent up to', '#Behind', '#Failures'], outputs.map(output => [
+      output.name, state(output.error, 'working'), ...[output.sent, output.lag, output.failures].map(number)]))),
+  ];
+}
+
+function counters(rule) {
+  const rows = {
+    'Events read': rule.events, 'Detections': rule.detections, 'Keys held': rule.held_keys, 'Events held': rule.held_events,
+    'Timers': rule.held_timers, 'Capped': rule.capped, 'Warnings': rule.warnings,
+  };
+  return Object.entries(rows).map(([label, n]) => [h('dt', label), h('dd', number(n))]);
+}
+
+function description(parts, counts) {
+  const detected = new Set(parts.filter(part => !part.silent).flatMap(part => part.emits));
+  return [
+    h('h2', parts[0].name), counts,
+    h('h3', 'Keeps'), parts.flatMap(part => part.keeps).map(text => h('p', text)),
+    detected.size > 0 && [h('h3', 'Detections'), h('p', [...detected].map(type => [h('a', {href: `#/detections/type=${encodeURIComponent(type)}`}, badge(type)), ' ']))],
+    h('h3', 'Source'), parts.map(({file, line}) => h('p', h('a', {href: `#/workbench/${encodeURIComponent(file)}/${line}`}, `${file}:${line}`))),
+  ];
+}
+
+export function rulesPage(signal) {
+  const tiles = h('div.tiles'), drawing = h('div.scrolls'), aside = h('aside.card'), counts = h('dl'), below = h('div.stack');
+  let outline = null, graph = null, chosen = '';
+  const partsOf = () => outline?.rules.filter(rule => encodeURIComponent(rule.name) === chosen) ?? [];
+
+  function update() {
+    fill(tiles, totals(status.now));
+    fill(below, connections(status.now));
+    graph?.update(live);
+    const rule = live(partsOf()[0]?.name);
+    if (rule) fill(counts, counters(rule));
+  }
+
+  function open(name = '') {
+    chosen = name;
+    aside.hidden = !partsOf().length;
+    if (!aside.hidden) fill(aside, description(partsOf(), counts));
+    for (const link of drawing.querySelectorAll('a')) link.ariaCurrent = link.getAttribute('href') === `#/rules/${name}` ? 'true' : null;
+    update();
+  }
+
+  onStatus(signal, update);
+  poll(signal, async () => {
+    const next = await call('v1/outline', {signal}).catch(() => outline); // the header tells of a failure
+    if (JSON.stringify(next) === JSON.stringify(outline)) return;
+    outline = next;
+    graph = outline.rules.length ? flow(outline) : null;
+    fill(drawing, graph?.element ?? empty('There are no rules yet. Write one in the workbench.'));
+    open(chosen);
+  });
+  const legend = h('p.muted.small', 'A solid line feeds a rule’s head, and a dashed one a clause such as without or know. Choose a rule to see its state.');
+  return {element: h('div.page.stack', tiles, h('div.beside', card('Rules', drawing, legend), aside), below), open};
+}

@@ -1,0 +1,58 @@
+// The panel that tries a draft, and shows what would change.
+
+import {empty, fill, h, problem, table} from './dom.js';
+import {badge, clock, emitted, fields, number, plural} from './format.js';
+
+const stretches = {'5m': 'The last 5 minutes', '1h': 'The last hour', '1d': 'The last day', '1w': 'The last week', '': 'A pasted sample'};
+
+function listed(title, look, detections, total, open) {
+  return total > 0 && h(`details.changes.${look}`, {open},
+    h('summary', `${title}: ${number(total)}`, detections.length < total && h('span.muted', ` (the first ${detections.length})`)),
+    detections.map(d => h('div.change', h('time.muted', {title: d.time}, clock(d.time)), badge(d.type), fields(emitted(d)))));
+}
+
+function report(result, ofSample) {
+  const [added, removed, same] = ['added', 'removed', 'same'].map(key => result.types.reduce((sum, type) => sum + type[key], 0));
+  const signed = (look, sign, n) => n ? h(`span.${look}`, sign + number(n)) : h('span.muted', '0');
+  return [
+    h('p.verdict', h('strong', added + removed ? `${number(added)} added, ${number(removed)} removed` : 'No change'),
+      h('span.muted', ` against the running rules, from ${plural(result.read, 'message')}`)),
+    result.partial && h('p.notice.warn', 'Retention has removed events on which these detections may depend.'),
+    result.unmatched > 0 && h('p.notice.warn', `${plural(result.unmatched, 'message')} had no declared type.`),
+    result.rejected > 0 && h('div.notice.warn', `${plural(result.rejected, 'message')} could not be used.`,
+      h('ul', result.problems.map(p => h('li', ofSample && `Line ${p.line}: `, p.cause, p.fix && `; ${p.fix}`)))),
+    result.types.length ? table(['Type', '#Running', '#Draft', '#Added', '#Removed'], result.types.map(t =>
+      [badge(t.type), number(t.same + t.removed), number(t.same + t.added), signed('good', '+', t.added), signed('bad', '−', t.removed)])) : empty('Neither detects anything here.'),
+    listed('Added', 'added', result.added, added, true),
+    listed('Removed', 'removed', result.removed, removed, true),
+    listed('The same', 'same', result.same, same, added + removed === 0),
+  ];
+}
+
+/** trialPanel calls send with {last} or {sample}, for the server's result. */
+export function trialPanel(send) {
+  const sample = h('textarea.sample', {hidden: true, 'aria-label': 'Sample', spellcheck: 'false', wrap: 'off', placeholder: 'Events as JSON Lines, CSV or any other format of text'});
+  const stretch = h('select.grows', {'aria-label': 'Events to try', onchange: () => sample.hidden = stretch.value !== ''},
+    Object.entries(stretches).map(([value, text]) => h('option', {value}, text)));
+  const button = h('button', {id: 'try', title: 'Ctrl+Enter', onclick: run}, 'Try');
+  const results = h('div.results', {'aria-live': 'polite'}, empty('Try the draft to see which detections it adds and removes. Nothing changes on the server.'));
+
+  async function run() {
+    if (results.ariaBusy === 'true') return;
+    const last = stretch.value;
+    fill(results, empty('Running both…')).ariaBusy = true;
+    results.classList.remove('stale');
+    try {
+      fill(results, report(await send(last ? {last} : {sample: sample.value}), !last));
+    } catch (error) {
+      fill(results, problem(error));
+    }
+    results.ariaBusy = false;
+  }
+
+  return {
+    element: h('section.card.trial', h('div.toolbar', h('h2', 'Try on'), stretch, button), sample, results),
+    run,
+    outdate: () => results.classList.add('stale'),
+  };
+}
