@@ -42,6 +42,7 @@ func newCommand() *cobra.Command {
 		experiment("growth", "Time the engine at ten times the window, the keys and the rules", (*bench.Lab).Growth),
 		experiment("graph", "Time the loading of a graph, and of one ten times as large", (*bench.Lab).Graph),
 		debsCommand(),
+		endpointCommand(),
 		serveCommand(),
 		experiment("sampling", "Compare --sample with uniform sampling", (*bench.Lab).Sampling),
 		timeEngineCommand(),

@@ -1,0 +1,126 @@
+package thesis
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/connect/endpoint"
+	"github.com/weir-cep/weir/internal/engine"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/graph"
+	"github.com/weir-cep/weir/internal/graph/remote"
+	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/syntax"
+)
+
+// A site is one graph, both embedded and at an endpoint.
+type site struct {
+	embedded *graph.Graph
+	url      string
+}
+
+func (l *lab) publish(ctx context.Context, name, turtle string) (site, error) {
+	b := graph.NewBuilder()
+	if err := b.Read(name+".ttl", strings.NewReader(turtle)); err != nil {
+		return site{}, err
+	}
+	return site{b.Build(), l.server.URL(name)}, l.server.Load(ctx, name, turtle)
+}
+
+// An outcome is what one run of a rule took and gave.
+type outcome struct {
+	// start is the time before the first event, and run that for the events.
+	start, run time.Duration
+	// results has the rows that came while the events ran.
+	results    int64
+	detections detections
+}
+
+type detections struct{ count, checksum uint64 }
+
+func compile(rule string, o check.Options) (*load.Program, error) {
+	program, diagnostics := load.Compile([]*syntax.Source{{Name: "rule.weir", Text: rule}}, load.Options{Check: o})
+	if program == nil {
+		return nil, diagnostics
+	}
+	return program, nil
+}
+
+func drive(program *load.Program, n int) (o outcome) {
+	input := program.Inputs()[0]
+	events := quotes(n, input.Schema.ID, input.Rank)
+	e := program.NewEngine(1, func(e *event.Event) {
+		o.detections.count++
+		o.detections.checksum = event.Spread(o.detections.checksum+uint64(e.End.Time), e.Fields[0])
+	})
+	began := time.Now()
+	for batch := range slices.Chunk(events, companies) {
+		e.Push(batch)
+	}
+	e.Close(engine.AtLast)
+	o.run = time.Since(began)
+	return o
+}
+
+func (s site) runEmbedded(rule string, events int) (outcome, error) {
+	program, err := compile(rule, check.Options{})
+	if err != nil {
+		return outcome{}, err
+	}
+	program.Data.Graph = s.embedded
+	return drive(program, events), nil
+}
+
+func (s site) link(rule string, plan remote.Plan, cached bool) (*endpoint.Link, error) {
+	o := endpoint.Defaults()
+	if o.URL, o.Plan = s.url, plan; !cached {
+		o.Refresh = 0
+	}
+	e, err := endpoint.New(o)
+	if err != nil {
+		return nil, err
+	}
+	program, err := compile(rule, check.Options{Remote: true})
+	if err != nil {
+		return nil, err
+	}
+	return e.Link(program), nil
+}
+
+// run fails unless the plan detects what the embedded graph does.
+func (s site) run(ctx context.Context, rule string, plan remote.Plan, cached bool, events int) (outcome, error) {
+	link, err := s.link(rule, plan, cached)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer link.Close()
+	defer context.AfterFunc(ctx, link.Close)()
+	began := time.Now()
+	if err := link.Start(); err != nil {
+		return outcome{}, err
+	}
+	start, before := time.Since(began), link.Counts().Results
+	o := drive(link.Program, events)
+	if o.start, o.results = start, link.Counts().Results-before; link.Err() != nil {
+		return o, link.Err()
+	}
+	want, err := s.runEmbedded(rule, events)
+	if err == nil && (o.detections != want.detections || want.detections.count == 0) {
+		err = fmt.Errorf("%s detects %v, and the embedded graph %v, with\n%s", plan, o.detections, want.detections, rule)
+	}
+	return o, err
+}
+
+// row prints a line of a table.
+func row(out io.Writer, first any, cells ...any) {
+	fmt.Fprintf(out, "%-18v", first)
+	for _, cell := range cells {
+		fmt.Fprintf(out, " %13v", cell)
+	}
+	fmt.Fprintln(out)
+}
