@@ -33,7 +33,7 @@ func (r *Rule) Explain(plan Plan, stats *Statistics) (lines []string) {
 		for _, start := range route.roots {
 			for i, s := range start.subgraphs {
 				if i == 0 {
-					add(0, "asked for %s:", route.spell(start.name))
+					add(0, "asked for %s:", route.describe(start))
 				}
 				add(1, "%s, filter factor %.4g:", s.role(plan, i), s.factor)
 				ask(2, s.hops)
@@ -95,9 +95,14 @@ func (m *mirror) asksFor(predicate string) bool {
 	return false
 }
 
-func (r *route) spell(name sparql.Name) string {
-	if name.Kind == sparql.Variable {
-		return "?" + r.pattern.Vars[name.Index].Name
+func (r *route) describe(start *root) (text string) {
+	if name := start.name; name.Kind == sparql.Variable {
+		text = "?" + r.pattern.Vars[name.Index].Name
+	} else {
+		text = "$" + strings.Join(r.pattern.Params[name.Index].Path, ".")
 	}
-	return "$" + strings.Join(r.pattern.Params[name.Index].Path, ".")
+	if !start.whole {
+		text += ", in a branch of UNION"
+	}
+	return text
 }

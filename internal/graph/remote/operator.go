@@ -85,8 +85,10 @@ func (o *Operator) Err() error { return o.err }
 
 // Expect tells that a block may be asked with that value as its i-th given one.
 func (o *Operator) Expect(block, i int, v event.Value) {
-	if g := o.blocks[block].gates[i]; o.verdict(g, v) == unknown {
-		o.enter(g, string(o.key))
+	for _, g := range o.blocks[block].gates {
+		if g.index == i && o.verdict(g, v) == unknown {
+			o.enter(g, string(o.key))
+		}
 	}
 }
 
@@ -183,17 +185,16 @@ func (l *lookup) passage(given []event.Value) (*passage, []event.Value) {
 // all that decides it.
 func (o *Operator) admits(p *passage, values []event.Value) bool {
 	missed := false
-	for i, g := range p.gates {
-		switch o.verdict(g, values[i]) {
-		case rejected:
+	for _, g := range p.gates {
+		v := o.verdict(g, values[g.index])
+		if v == rejected && g.whole {
 			return false
-		case unknown:
-			missed = true
 		}
+		missed = missed || v == unknown
 	}
 	if missed && o.err == nil {
-		for i, g := range p.gates {
-			if o.verdict(g, values[i]) == unknown {
+		for _, g := range p.gates {
+			if o.verdict(g, values[g.index]) == unknown {
 				o.enter(g, string(o.key))
 				o.guess(g)
 			}

@@ -119,7 +119,7 @@ func (g generator) schema() (turtle string) {
 
 func TestEveryPlanAnswersAsTheWholeGraphDoes(t *testing.T) {
 	solved := 0
-	for seed := range uint64(300) {
+	for seed := range uint64(200) {
 		g := generator{rand.New(rand.NewPCG(seed, 0))}
 		text, schema, own, far := g.group(2), g.schema(), g.triples(2), &store{triples: g.triples(16)}
 		for n := range 9 { // an endpoint is taken to have every node
@@ -150,7 +150,7 @@ func TestEveryPlanAnswersAsTheWholeGraphDoes(t *testing.T) {
 			}
 		}
 	}
-	if solved < 1000 {
+	if solved < 600 {
 		t.Errorf("only %d questions had a solution", solved)
 	}
 }

@@ -18,7 +18,9 @@ import (
 // nothing to lean on starts at a constant, or else is fetched whole.
 type route struct {
 	pattern *sparql.Pattern
-	roots   []*root // one for each given name
+	given   []sparql.Name
+	// roots has one for each given name, and then those of branches.
+	roots []*root
 	// fixed has the points that no given value leads to.
 	fixed []*point
 	hops  []*hop
@@ -37,8 +39,9 @@ type hop struct {
 	path *sparql.Path
 	back bool
 	to   point
-	// required is whether every solution of the whole pattern matches it.
-	required bool
+	// part is the whole pattern, or a branch of its union, if every solution of that
+	// matches the triple. Otherwise it is nil.
+	part *sparql.Group
 	// loose is whether nothing tells either of its ends.
 	loose bool
 }
@@ -46,7 +49,12 @@ type hop struct {
 // A root is where a given value enters a route.
 type root struct {
 	point
-	name      sparql.Name
+	name  sparql.Name
+	index int // among the given
+	// part is what has no solution if one of the subgraphs has none, and whole
+	// whether that is the whole pattern.
+	part      *sparql.Group
+	whole     bool
 	subgraphs []*subgraph
 }
 
@@ -88,29 +96,34 @@ func (s sources) within(fixed sources, names sparql.Set) sources {
 }
 
 func newRoute(pattern *sparql.Pattern, given []sparql.Name) *route {
-	r, fixed := &route{pattern: pattern}, sources{}
-	for _, name := range given {
-		start := &root{name: name}
-		r.roots, fixed[name] = append(r.roots, start), []*point{&start.point}
+	r, fixed := &route{pattern: pattern, given: given}, sources{}
+	for i, name := range given {
+		fixed[name] = []*point{&r.addRoot(i, pattern.Group).point}
 	}
-	r.group(pattern.Group, fixed, maps.Clone(fixed), true)
+	r.group(pattern.Group, fixed, maps.Clone(fixed), pattern.Group)
 	for _, start := range r.roots {
 		r.split(start, &start.point, nil)
 	}
 	return r
 }
 
+func (r *route) addRoot(i int, part *sparql.Group) *root {
+	start := &root{name: r.given[i], index: i, part: part, whole: part == r.pattern.Group}
+	r.roots = append(r.roots, start)
+	return start
+}
+
 // group routes g, and adds the names that it binds to known. Fixed names have one
 // value throughout, as parameters do.
-func (r *route) group(g *sparql.Group, fixed, known sources, required bool) {
-	r.join(g, fixed, known, required)
+func (r *route) group(g *sparql.Group, fixed, known sources, part *sparql.Group) {
+	r.join(g, fixed, known, part)
 	for i, e := range g.Elements {
 		before := known.within(fixed, (&sparql.Group{Elements: g.Elements[:i]}).Certain())
 		switch e := e.(type) {
 		case sparql.Optional:
-			r.group(e.Group, fixed, before, false)
+			r.group(e.Group, fixed, before, nil)
 		case sparql.Minus:
-			r.group(e.Group, fixed, before, false)
+			r.group(e.Group, fixed, before, nil)
 		case sparql.Bind:
 			r.expression(e.Expr, before)
 		}
@@ -122,7 +135,7 @@ func (r *route) group(g *sparql.Group, fixed, known sources, required bool) {
 
 func (r *route) expression(e *sparql.Expr, fixed sources) {
 	if e.Group != nil {
-		r.group(e.Group, fixed, maps.Clone(fixed), false)
+		r.group(e.Group, fixed, maps.Clone(fixed), nil)
 	}
 	for _, arg := range e.Args {
 		r.expression(arg, fixed)
@@ -131,7 +144,7 @@ func (r *route) expression(e *sparql.Expr, fixed sources) {
 
 // join routes the triples and unions of g. It goes forward where it can, since
 // far more triples share an object than a subject.
-func (r *route) join(g *sparql.Group, fixed, known sources, required bool) {
+func (r *route) join(g *sparql.Group, fixed, known sources, part *sparql.Group) {
 	var triples []sparql.Triple
 	var unions []sparql.Union
 	for _, e := range g.Elements {
@@ -147,7 +160,7 @@ func (r *route) join(g *sparql.Group, fixed, known sources, required bool) {
 	triple := func(back bool, fits func(near sparql.Node) bool) bool {
 		t, ok := take(&triples, func(t sparql.Triple) bool { return !back && fits(t.S) || back && fits(t.O) })
 		if ok {
-			r.hop(t, back, known, required)
+			r.hop(t, back, known, part)
 		}
 		return ok
 	}
@@ -157,7 +170,7 @@ func (r *route) join(g *sparql.Group, fixed, known sources, required bool) {
 			return found || len(triples) == 0
 		})
 		if ok {
-			r.union(u, fixed, known, required && len(u) == 1)
+			r.union(u, fixed, known, part)
 		}
 		return ok
 	}
@@ -179,8 +192,8 @@ func take[T any](list *[]T, fits func(T) bool) (item T, ok bool) {
 	return item, i >= 0
 }
 
-func (r *route) hop(t sparql.Triple, back bool, known sources, required bool) {
-	h, near := &hop{Triple: t, path: t.P.Path, back: back, required: required}, t.S
+func (r *route) hop(t sparql.Triple, back bool, known sources, part *sparql.Group) {
+	h, near := &hop{Triple: t, path: t.P.Path, back: back, part: part}, t.S
 	switch t.P.Kind {
 	case sparql.Constant:
 		h.path = link(t.P.Term.Text)
@@ -206,11 +219,11 @@ func (r *route) hop(t sparql.Triple, back bool, known sources, required bool) {
 }
 
 // union makes known the names that every branch binds.
-func (r *route) union(branches sparql.Union, fixed, known sources, required bool) {
+func (r *route) union(branches sparql.Union, fixed, known sources, part *sparql.Group) {
 	var common sources
 	for _, g := range branches {
-		own := maps.Clone(known)
-		if r.group(g, fixed, own, required); common == nil {
+		own := r.branch(g, len(branches), fixed, known, part)
+		if common == nil {
 			common = own
 			continue
 		}
@@ -223,6 +236,25 @@ func (r *route) union(branches sparql.Union, fixed, known sources, required bool
 	for name, points := range common {
 		known.offer(name, points...)
 	}
+}
+
+// branch routes one of so many branches, and returns what is known in it. Those of
+// the pattern's own unions get roots of their own, so that they too go in steps.
+func (r *route) branch(g *sparql.Group, branches int, fixed, known sources, part *sparql.Group) sources {
+	fixed, known = maps.Clone(fixed), maps.Clone(known)
+	switch {
+	case branches == 1:
+	case part != r.pattern.Group:
+		part = nil
+	default:
+		part = g
+		for i := range r.given {
+			start := r.addRoot(i, g)
+			fixed[start.name], known[start.name] = []*point{&start.point}, []*point{&start.point}
+		}
+	}
+	r.group(g, fixed, known, part)
+	return known
 }
 
 // table makes known the columns of a VALUES that have a term in every row.

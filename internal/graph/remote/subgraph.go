@@ -15,8 +15,8 @@ import (
 // its equations 8.1 to 8.4. The thesis adds "similar" subgraphs for subclasses and
 // aliases; here the reasoner finds those as it follows a hop.
 
-// A subgraph is the required hops from a root to a leaf. A value for which it has
-// no solution cannot be in a solution of the whole pattern.
+// A subgraph is the hops from a root to a leaf. A value for which it has no
+// solution cannot be in a solution of the root's part.
 type subgraph struct {
 	hops []*hop
 	// test is whether it has a solution that passes the filters within it.
@@ -30,7 +30,7 @@ type subgraph struct {
 func (r *route) split(start *root, p *point, chain []*hop) {
 	leaf := true
 	for _, h := range p.hops {
-		if h.required {
+		if h.part == start.part {
 			leaf = false
 			r.split(start, &h.to, append(slices.Clip(chain), h))
 		}
@@ -42,7 +42,7 @@ func (r *route) split(start *root, p *point, chain []*hop) {
 	for _, h := range chain {
 		triples = append(triples, h.Triple)
 	}
-	alone := &sparql.Pattern{Names: r.pattern.Names, Group: &sparql.Group{Elements: []sparql.Element{triples}, Filters: r.pattern.Group.Filters}}
+	alone := &sparql.Pattern{Names: r.pattern.Names, Group: &sparql.Group{Elements: []sparql.Element{triples}, Filters: start.part.Filters}}
 	test := graph.Question{Pattern: alone.Around(sparql.Set{start.name: true}), Given: []sparql.Name{start.name}}
 	start.subgraphs = append(start.subgraphs, &subgraph{hops: chain, test: test})
 }
@@ -124,7 +124,7 @@ func rank(routes []*route, stats *Statistics) {
 func (r *route) intersects(own *root, s *subgraph) bool {
 	others := sparql.Set{}
 	for _, start := range r.roots {
-		if start == own {
+		if start.name == own.name {
 			continue
 		}
 		others[start.name] = true
@@ -140,7 +140,7 @@ func (r *route) intersects(own *root, s *subgraph) bool {
 // markSlow takes classes, places and other named things to change slowly, and
 // values not to. A root without a subgraph that ends in one has its best instead.
 func (r *route) markSlow() {
-	for _, start := range r.roots {
+	for _, start := range r.roots[:len(r.given)] {
 		found := false
 		for _, s := range start.subgraphs {
 			s.slow = s.leaf().Term.IsIRI()
