@@ -20,7 +20,7 @@ import (
 // About how long it takes to fetch a row ahead, and to try a pair of events that a
 // copy of the graph would have told apart by an index.
 const (
-	rowTime  = 25 * time.Microsecond
+	rowTime  = 40 * time.Microsecond
 	pairTime = 150 * time.Nanosecond
 )
 
