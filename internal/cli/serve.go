@@ -63,7 +63,7 @@ variables WEIR_SEND_TOKEN, WEIR_READ_TOKEN and WEIR_ADMIN_TOKEN, or from files.`
 	flags.StringVar(&f.sendToken, "send-token-file", "", "the `FILE` with the token for sending events")
 	flags.StringVar(&f.readToken, "read-token-file", "", "the `FILE` with the token for reading")
 	flags.StringVar(&f.adminToken, "admin-token-file", "", "the `FILE` with the token for everything, including changes of rules")
-	a.declareGraph(cmd)
+	a.declareEndpoint(cmd)
 	f.reading.declare(cmd)
 	return cmd
 }
@@ -83,14 +83,22 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 	ctx, stop := untilInterrupt(ctx)
 	defer stop()
 
+	log := a.logger()
+	if err := a.openEndpoint(func(line string) { log.Warn(line) }); err != nil {
+		return err
+	}
+	if a.endpoint != nil {
+		a.graphs = append(a.graphs, history.EndpointGraph)
+	}
 	config := server.Config{
 		Rules: &server.RuleFiles{Path: rules, Graphs: a.graphs, Private: f.private()}, Inputs: f.inputs, Outputs: f.outputs,
-		Schemes: schemes.All, Log: a.logger(),
+		Schemes: schemes.All, Log: log,
 	}
 	storage, err := f.resolve(&config)
 	if err != nil {
 		return err
 	}
+	storage.Endpoint = a.endpoint
 	program, err := a.loadForServer(config.Rules)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/history/segment"
 )
 
@@ -135,7 +136,7 @@ func (f *Folder) Torn() int64 { return f.log.Torn }
 
 // Recover returns a machine that has applied the whole history, and whose
 // detections go to the folder's.
-func (f *Folder) Recover(ctx context.Context, workers int) (m *Machine, err error) {
+func (f *Folder) Recover(ctx context.Context, workers int, e *endpoint.Endpoint) (m *Machine, err error) {
 	var from *Checkpoint
 	if len(f.marks) > 0 {
 		if from, err = f.Checkpoint(f.Saved()); err != nil {
@@ -148,7 +149,7 @@ func (f *Folder) Recover(ctx context.Context, workers int) (m *Machine, err erro
 	} else if saved.Detection > stored {
 		return nil, f.lacks(detectionsDir, "detections", stored, saved.Detection)
 	}
-	if m, err = NewMachine(from, workers, f.Detections.add); err != nil {
+	if m, err = NewMachine(from, workers, e, f.Detections.add); err != nil {
 		return nil, err
 	}
 	err = f.Records(ctx, f.Saved().Record, last, func(r *Record) error {

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format/output"
+	"github.com/weir-cep/weir/internal/load"
 	"github.com/weir-cep/weir/internal/sample"
 	"github.com/weir-cep/weir/internal/why"
 )
@@ -74,11 +76,13 @@ type Progress struct {
 	Newest int64 // of its accepted messages, or Dawn
 }
 
-// A Machine turns records into numbered detections. It does no I/O and reads no
-// clock, and is for one goroutine.
+// A Machine turns records into numbered detections. Given stored ones, it does no I/O
+// and reads no clock. It is for one goroutine.
 type Machine struct {
-	workers int
-	emit    func(seq uint64, line []byte)
+	workers  int
+	emit     func(seq uint64, line []byte)
+	endpoint *endpoint.Endpoint // or nil
+	link     *endpoint.Link     // of the program, if that is for an endpoint
 	// explain, if set, borrows each detection's `@why`.
 	explain func(string)
 
@@ -94,9 +98,9 @@ type Machine struct {
 }
 
 // NewMachine returns a machine at a checkpoint or, for nil, before the first record.
-// It lends each detection to emit as a line of JSON.
-func NewMachine(from *Checkpoint, workers int, emit func(seq uint64, line []byte)) (*Machine, error) {
-	m := &Machine{workers: workers, emit: emit}
+// It lends each detection to emit as a line of JSON. The endpoint may be nil.
+func NewMachine(from *Checkpoint, workers int, e *endpoint.Endpoint, emit func(seq uint64, line []byte)) (*Machine, error) {
+	m := &Machine{workers: workers, endpoint: e, emit: emit}
 	return m, m.restore(from)
 }
 
@@ -122,14 +126,17 @@ func (m *Machine) restore(from *Checkpoint) error {
 }
 
 func (m *Machine) install(p *Program, at Place) {
-	m.program, m.engine = p, m.newEngine(p)
+	m.link.Close()
+	var linked *load.Program
+	linked, m.link = p.link(m.endpoint)
+	m.program, m.engine = p, m.newEngine(linked)
 	m.target = &shedding{Engine: m.engine, plan: p.Plan, shedders: map[bool]*sample.Shedder{}, count: &m.shedEvents}
 	m.feed = newFeed(p.Inputs(), m.target, at, m.explain != nil)
 }
 
-func (m *Machine) newEngine(p *Program) *engine.Engine {
+func (m *Machine) newEngine(p *load.Program) *engine.Engine {
 	if m.explain != nil {
-		explainer, _ := why.New(p.Program, why.Options{Why: true}) // only a question can be wrong
+		explainer, _ := why.New(p, why.Options{Why: true}) // only a question can be wrong
 		return explainer.NewRun(func(e *event.Event) {
 			m.mark.Detection++
 			m.explain(why.Of(e))
@@ -145,9 +152,7 @@ func (m *Machine) newEngine(p *Program) *engine.Engine {
 	})
 }
 
-// Apply takes the next record, which it may keep. The receipt is that of Messages.
-// After an error the machine is of no use.
-func (m *Machine) Apply(r *Record) (receipt Receipt, err error) {
+func (m *Machine) apply(r *Record) (receipt Receipt, err error) {
 	switch {
 	case r.Number != m.mark.Record+1:
 		return receipt, fmt.Errorf("record %d of the history follows record %d", r.Number, m.mark.Record)

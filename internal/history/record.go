@@ -19,6 +19,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/history/segment"
 )
@@ -33,6 +34,9 @@ type Record struct {
 	Advance  *Advance
 	Graph    *GraphChange
 	Rules    *RuleChange
+
+	// Answers has what an endpoint said while it was applied, if any rule asks one.
+	Answers endpoint.Answers
 }
 
 // Messages is a batch as it arrived, with all that decides what it means.
@@ -100,10 +104,23 @@ const (
 	advanceKind  = 'a'
 	graphKind    = 'g'
 	rulesKind    = 'r'
+	answeredKind = 'e'
 )
 
 // Encode appends the record's stored form to an empty buffer, and returns its kind.
 func (r *Record) Encode(to *bytes.Buffer) (kind byte, err error) {
+	if r.Answers == nil {
+		return r.encode(to)
+	}
+	to.Write(appendAnswers(nil, r.Answers))
+	at := to.Len()
+	to.WriteByte(0)
+	kind, err = r.encode(to)
+	to.Bytes()[at] = kind
+	return answeredKind, err
+}
+
+func (r *Record) encode(to *bytes.Buffer) (kind byte, err error) {
 	switch {
 	case r.Messages != nil:
 		kind, err = messagesKind, json.NewEncoder(to).Encode(r.Messages)
@@ -124,6 +141,9 @@ func (r *Record) Encode(to *bytes.Buffer) (kind byte, err error) {
 // Decode undoes Encode. The record borrows nothing.
 func Decode(stored segment.Record) (r *Record, err error) {
 	r = &Record{Number: stored.First, Time: stored.Time}
+	if stored.Kind == answeredKind {
+		r.Answers, stored.Kind, stored.Data = cutAnswers(stored.Data)
+	}
 	switch stored.Kind {
 	case messagesKind:
 		header, data, _ := bytes.Cut(stored.Data, []byte("\n"))

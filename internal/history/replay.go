@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format"
@@ -65,19 +66,30 @@ type WarmUp struct {
 	*replay
 	program *Program
 	engine  *engine.Engine
+	link    *endpoint.Link // or nil
 }
 
-// WarmUp returns a warm-up of a program that has all messages after a time.
-func (p *Past) WarmUp(program *Program, after int64) (*WarmUp, error) {
-	w := &WarmUp{program: program, engine: program.NewEngine(1, func(*event.Event) {})}
-	var err error
+// WarmUp returns a warm-up of a program that has all messages after a time. Its
+// rules ask the endpoint, which may be nil, as that is now. The caller must Close it,
+// also after an error.
+func (p *Past) WarmUp(program *Program, e *endpoint.Endpoint, after int64) (w *WarmUp, err error) {
+	linked, link := program.link(e)
+	w = &WarmUp{program: program, engine: linked.NewEngine(1, func(*event.Event) {}), link: link}
+	if link.Asks() {
+		if err := link.Start(); err != nil {
+			return w, err
+		}
+	}
 	w.replay, err = p.replay(after, program.Inputs(), w.engine, false)
 	return w, err
 }
 
+// Close ends the warm-up's use of the endpoint.
+func (w *WarmUp) Close() { w.link.Close() }
+
 // UpTo goes on to the record of that number.
 func (w *WarmUp) UpTo(ctx context.Context, last uint64) error {
-	return w.upTo(ctx, last, func(Receipt) error { return nil })
+	return w.upTo(ctx, last, func(Receipt) error { return w.link.Err() })
 }
 
 // Finish brings the warm-up to where a machine is, and returns its state.
@@ -88,5 +100,5 @@ func (w *WarmUp) Finish(ctx context.Context, m *Machine) (*Run, error) {
 	w.feed.apply(&Record{Advance: &Advance{To: m.Mark().Frontier, Begins: m.feed.begun}})
 	place := w.feed.place()
 	place.Graph = nil // the machine has the same
-	return newRun(w.program, w.engine, place), nil
+	return newRun(w.program, w.engine, place), w.link.Err()
 }

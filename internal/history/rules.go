@@ -19,7 +19,7 @@ import (
 // compiles the same when those files have changed or gone.
 type Rules struct {
 	Sources []*syntax.Source
-	Graphs  []string          // those of --graph
+	Graphs  []string          // those of --graph, with EndpointGraph for a URL
 	Files   map[string][]byte // by path
 	// Disk is the Digest of the rules that were last loaded from disk. Uploaded
 	// rules outlast a restart unless those have changed since.
@@ -46,7 +46,9 @@ func Compile(sources []*syntax.Source, graphs []string, read func(path string) (
 		}
 		return io.NopCloser(bytes.NewReader(content)), nil
 	}
-	loaded, diagnostics := load.Compile(sources, load.Options{Check: check.Options{GraphChanges: true}, Graphs: graphs, Open: open})
+	files := slices.DeleteFunc(slices.Clone(graphs), func(path string) bool { return path == EndpointGraph })
+	checking := check.Options{GraphChanges: true, Remote: len(files) < len(graphs)}
+	loaded, diagnostics := load.Compile(sources, load.Options{Check: checking, Graphs: files, Open: open})
 	if loaded == nil {
 		return nil, diagnostics
 	}
@@ -75,6 +77,9 @@ func (r *Rules) Digest() string {
 	}
 	for _, path := range slices.Sorted(maps.Keys(r.Files)) {
 		fmt.Fprintf(h, "file %x", sha256.Sum256(r.Files[path]))
+	}
+	if slices.Contains(r.Graphs, EndpointGraph) {
+		fmt.Fprint(h, EndpointGraph)
 	}
 	return hex.EncodeToString(h.Sum(nil)[:16])
 }

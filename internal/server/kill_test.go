@@ -199,7 +199,7 @@ func TestKillsAmongChangesOfRulesLeaveAnUnbrokenReplay(t *testing.T) {
 	t.Parallel()
 	s := besiege(t, 100, true)
 	var want strings.Builder
-	machine, past := must(history.NewMachine(nil, 1, func(_ uint64, line []byte) { want.Write(line) })), must(history.OpenPast(s.data))
+	machine, past := must(history.NewMachine(nil, 1, nil, func(_ uint64, line []byte) { want.Write(line) })), must(history.OpenPast(s.data))
 	err := past.Records(t.Context(), 0, must(past.End()), func(r *history.Record) error {
 		_, err := machine.Apply(r)
 		return err

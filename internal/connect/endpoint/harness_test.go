@@ -188,3 +188,11 @@ func upTo(n int) (all []int) {
 	}
 	return all
 }
+
+func mills(n int) string {
+	var graph strings.Builder
+	for c := range n {
+		fmt.Fprintf(&graph, "ex:c%d a ex:Mill .\n", c)
+	}
+	return graph.String()
+}

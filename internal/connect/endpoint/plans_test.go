@@ -126,14 +126,10 @@ func TestNoTextInAnEventChangesAQuery(t *testing.T) {
 }
 
 func TestAnswersBeyondTheCapComeInPages(t *testing.T) {
-	const mills = 20_000 // twice the cap, to the row
-	var graph strings.Builder
-	for c := range mills {
-		fmt.Fprintf(&graph, "ex:c%d a ex:Mill .\n", c)
-	}
-	relay := newRelay(t, publish(t, graph.String()), nil) // which hides that an answer was cut
-	rules := write(t, "rules.weir", declarations+"detect Other { on q: Quote  not know { $q.company a ex:Mill }  emit q.company }")
-	got := detect(t, rules, write(t, "events.jsonl", quotes(0, upTo(mills+1)...)), "--graph", relay.URL, "--graph-plan", "rewrite")
+	const n = 20_000                                // twice the cap, to the row
+	relay := newRelay(t, publish(t, mills(n)), nil) // which hides that an answer was cut
+	rules := write(t, "rules.weir", notMills)
+	got := detect(t, rules, write(t, "events.jsonl", quotes(0, upTo(n+1)...)), "--graph", relay.URL, "--graph-plan", "rewrite")
 	if strings.Count(got, "\n") != 1 || relay.asked("ORDER BY") != 3 {
 		t.Errorf("%d detections from %d pages", strings.Count(got, "\n"), relay.asked("ORDER BY"))
 	}

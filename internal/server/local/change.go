@@ -37,7 +37,12 @@ func (b *Backend) changeRules(ctx context.Context, program *history.Program, dry
 	}
 	var warmUp *history.WarmUp
 	if len(effect.Warmed) > 0 {
-		if warmUp, err = b.warmUp(ctx, program, event.Shift(frontier, -effect.Length)); err != nil {
+		warmUp, err = b.folder.WarmUp(program, b.config.Endpoint, event.Shift(frontier, -effect.Length))
+		defer warmUp.Close()
+		if err == nil {
+			err = b.chase(ctx, warmUp)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -61,21 +66,17 @@ func (b *Backend) changeRules(ctx context.Context, program *history.Program, dry
 	})
 }
 
-// warmUp chases the end of the history while it gains on it. The rest is done with
+// chase follows the end of the history while it gains on it. The rest is done with
 // the inputs waiting.
-func (b *Backend) warmUp(ctx context.Context, program *history.Program, after int64) (*history.WarmUp, error) {
-	w, err := b.folder.WarmUp(program, after)
-	if err != nil {
-		return nil, err
-	}
+func (b *Backend) chase(ctx context.Context, w *history.WarmUp) error {
 	for took := time.Duration(event.Forever); ; {
 		began := time.Now()
 		if err := w.UpTo(ctx, b.applied.Load()); err != nil {
-			return nil, err
+			return err
 		}
 		before := took
 		if took = time.Since(began); took < 10*time.Millisecond || took > before-before/4 {
-			return w, nil
+			return nil
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/history"
 	"github.com/weir-cep/weir/internal/history/segment"
 	"github.com/weir-cep/weir/internal/server"
@@ -29,6 +30,8 @@ type Config struct {
 	// MaxHeld is how many raw bytes may wait to be put in order.
 	MaxHeld int64
 	Workers int
+	// Endpoint is that of --graph, or nil.
+	Endpoint *endpoint.Endpoint
 	// Shed is whether to drop events while overloaded, and Inexact whether even
 	// those whose loss can make detections false.
 	Shed, Inexact bool
@@ -76,8 +79,12 @@ func Open(ctx context.Context, config Config, disk *history.Program) (*Backend, 
 		governor: governor{on: config.Shed, Shed: history.Shed{Inexact: config.Inexact}, since: time.Now()},
 		batches:  make(chan *submission), calls: make(chan func()), stopped: make(chan struct{}), replaying: make(chan struct{}, 1),
 	}
-	if err := b.recover(ctx, disk); err != nil {
-		return nil, errors.Join(err, folder.Close())
+	if err = b.recover(ctx, disk); err == nil {
+		defer context.AfterFunc(ctx, b.machine.Close)()
+		err = b.machine.Connect()
+	}
+	if err != nil {
+		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil
 }
@@ -86,7 +93,7 @@ func (b *Backend) recover(ctx context.Context, disk *history.Program) (err error
 	if torn := b.folder.Torn(); torn > 0 {
 		b.log.Warn("an unfinished write was cut off the history; it had not been acknowledged", "bytes", torn)
 	}
-	if b.machine, err = b.folder.Recover(ctx, b.config.Workers); err != nil {
+	if b.machine, err = b.folder.Recover(ctx, b.config.Workers, b.config.Endpoint); err != nil {
 		return err
 	}
 	if b.machine.Program() == nil {
@@ -113,6 +120,7 @@ func (b *Backend) recover(ctx context.Context, disk *history.Program) (err error
 // Run works until ctx ends or the disk fails for good, and then closes the folder.
 func (b *Backend) Run(ctx context.Context) error {
 	defer close(b.stopped)
+	defer b.machine.Close()
 	ticker := time.NewTicker(b.pace.Period())
 	defer ticker.Stop()
 	for b.fatal == nil {
@@ -136,7 +144,12 @@ func (b *Backend) Run(ctx context.Context) error {
 }
 
 // Close releases the folder of a backend that will not Run.
-func (b *Backend) Close() error { return b.folder.Close() }
+func (b *Backend) Close() error {
+	if b.machine != nil {
+		b.machine.Close()
+	}
+	return b.folder.Close()
+}
 
 // do runs a call on the goroutine of Run.
 func (b *Backend) do(ctx context.Context, call func() error) error {
@@ -151,8 +164,16 @@ func (b *Backend) do(ctx context.Context, call func() error) error {
 	}
 }
 
-// commit stores records, which the caller then applies.
+// commit stores records, which the caller then applies. If the rules ask an
+// endpoint, it leaves that to apply.
 func (b *Backend) commit(records []*history.Record) error {
+	if b.machine.Asks() {
+		return nil
+	}
+	return b.store(records)
+}
+
+func (b *Backend) store(records []*history.Record) error {
 	err := b.folder.Detections.Failure()
 	if err == nil {
 		err = b.folder.Commit(records)
@@ -180,13 +201,20 @@ func (b *Backend) setFailure(err error) {
 	b.failure.Store(&err)
 }
 
-func (b *Backend) apply(r *history.Record) (history.Receipt, error) {
+func (b *Backend) apply(r *history.Record) (receipt history.Receipt, err error) {
+	if b.fatal != nil {
+		return receipt, server.ErrStopped
+	}
 	began := time.Now()
-	receipt, err := b.machine.Apply(r)
+	if b.machine.Asks() {
+		receipt, err = b.machine.ApplyAndStore(r, func() error { return b.store([]*history.Record{r}) })
+	} else {
+		receipt, err = b.machine.Apply(r)
+	}
 	b.governor.busy += time.Since(began)
 	if err != nil {
 		b.fatal = fmt.Errorf("record %d cannot be applied: %w", r.Number, err)
-		return receipt, b.fatal
+		return receipt, fmt.Errorf("%w: %w", server.ErrStopped, b.fatal)
 	}
 	b.publish()
 	return receipt, nil
@@ -239,7 +267,7 @@ func (b *Backend) maintain() {
 	const retry, trimEvery = 5 * time.Second, time.Minute
 	now := time.Now()
 	if err := b.folder.Detections.Failure(); errors.Is(err, segment.ErrBroken) {
-		_ = b.commit(nil) // which makes it fatal
+		_ = b.store(nil) // which makes it fatal
 	}
 	if b.fatal != nil {
 		return
