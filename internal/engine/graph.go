@@ -22,7 +22,8 @@ func (s *Stage) updateGraph() {
 	}
 }
 
-func (s *Stage) expect(events []event.Event) {
+// Expect shows a batch to the edges that answer the stage's rules.
+func (s *Stage) Expect(events []event.Event) {
 	for _, remote := range s.remotes {
 		remote.Expect(events)
 	}

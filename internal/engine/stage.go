@@ -86,7 +86,12 @@ func (s *Stage) Begin(first int64, now event.Instant) {
 
 // Push implements Runner.
 func (s *Stage) Push(events []event.Event) {
-	s.expect(events)
+	s.Expect(events)
+	s.PushExpected(events)
+}
+
+// PushExpected is Push for some of the events that were given to Expect.
+func (s *Stage) PushExpected(events []event.Event) {
 	cold := len(events)
 	if cold > 1 {
 		if s.warming.choose(); len(s.warming.large) > 0 {
@@ -120,7 +125,7 @@ func (s *Stage) Push(events []event.Event) {
 
 // Advance implements Runner.
 func (s *Stage) Advance(frontier event.Instant) {
-	s.expect(nil)
+	s.Expect(nil)
 	s.runAlarms(frontier)
 	if s.time.Now.Before(frontier) {
 		if s.time.Now = frontier; s.nextAlarm == frontier && frontier != event.Never {

@@ -121,13 +121,14 @@ func (s *stamper) Begin(first int64, now event.Instant) {
 // Push hands on one instant at a time if there are questions, so that inquiries see
 // input and derived events in one order.
 func (s *stamper) Push(events []event.Event) {
+	s.Expect(events)
 	for len(events) > 0 {
 		s.arena.Reset()
 		s.events = s.events[:0]
 		for now := events[0].End; len(events) > 0 && (events[0].End == now || s.run.inquests == nil); events = events[1:] {
 			s.events = append(s.events, s.stamp(events[0]))
 		}
-		s.Stage.Push(s.events)
+		s.PushExpected(s.events)
 		for i := range s.events {
 			if e := &s.events[i]; e.Type != event.NoType {
 				s.run.see(e)
