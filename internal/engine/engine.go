@@ -120,6 +120,13 @@ func (e *Engine) Advance(t int64) {
 	}
 }
 
+// Reach is for a runner that is given its batches from elsewhere. Before each, it
+// tells the first input's timestamp and the batch's frontier.
+func (e *Engine) Reach(first int64, frontier event.Instant) {
+	e.begin(first)
+	e.now = frontier
+}
+
 func (e *Engine) begin(first int64) {
 	if e.first == event.Forever {
 		e.first = first

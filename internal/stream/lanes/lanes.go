@@ -8,6 +8,7 @@
 package lanes
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
@@ -26,7 +27,7 @@ type runner struct {
 	workers int
 	rounds  []*round
 	stageOf []*stage // by rule
-	lanes   []*lane
+	lanes   []*lane  // that are here
 	emit    func(*event.Event)
 
 	// ready has the lanes of the round at hand that nobody runs yet.
@@ -45,18 +46,37 @@ func New(p *plan.Plan, data engine.Data, workers int, emit func(*event.Event)) *
 		return engine.New(p, data, emit)
 	}
 	world := engine.NewWorld(data)
-	r := &runner{workers: workers, stageOf: make([]*stage, len(p.Rules)), emit: emit}
-	r.help = r.work
+	r := newRunner(p, world, workers, workers, func(*plan.Stage, int) bool { return true })
+	r.emit, r.help, r.ready = emit, r.work, make(chan *lane, len(r.lanes))
+	return engine.Drive(p, world, r)
+}
+
+// newRunner lays out so many lanes for each stage that can be split, and in each
+// round at most wholes for the others. Only those that are here get rules.
+func newRunner(p *plan.Plan, world *engine.World, workers, wholes int, here func(s *plan.Stage, lane int) bool) *runner {
+	r := &runner{workers: workers, stageOf: make([]*stage, len(p.Rules))}
 	for rest := p.Stages; len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Round == rest[0].Round {
 			n++
 		}
-		r.rounds = append(r.rounds, r.newRound(p, world, rest[:n], rest[n:]))
-		rest = rest[n:]
+		rd := newRound(p, rest[n:])
+		for _, planned := range pack(rest[:n], wholes) {
+			s := newStage(p, planned, workers)
+			for i, l := range s.lanes {
+				if here(planned, i) {
+					l.load(p, planned, world, rd.passes)
+					r.lanes = append(r.lanes, l)
+				}
+			}
+			for _, rule := range planned.Rules {
+				r.stageOf[rule.Index] = s
+			}
+			rd.stages = append(rd.stages, s)
+		}
+		r.rounds, rest = append(r.rounds, rd), rest[n:]
 	}
-	r.ready = make(chan *lane, len(r.lanes))
-	return engine.Drive(p, world, r)
+	return r
 }
 
 // A round is the stages that can run at once.
@@ -68,7 +88,7 @@ type round struct {
 	read   []*clause.Detection
 }
 
-func (r *runner) newRound(p *plan.Plan, world *engine.World, stages, later []*plan.Stage) *round {
+func newRound(p *plan.Plan, later []*plan.Stage) *round {
 	rd := &round{}
 	if len(later) > 0 {
 		rd.passes = make([]bool, len(p.Program.Types))
@@ -78,13 +98,6 @@ func (r *runner) newRound(p *plan.Plan, world *engine.World, stages, later []*pl
 			for _, sub := range rule.Subscriptions() {
 				rd.passes[sub.Type] = true
 			}
-		}
-	}
-	for _, planned := range pack(stages, r.workers) {
-		s := newStage(p, planned, world, r.workers, rd.passes)
-		rd.stages, r.lanes = append(rd.stages, s), append(r.lanes, s.lanes...)
-		for _, rule := range planned.Rules {
-			r.stageOf[rule.Index] = s
 		}
 	}
 	return rd
@@ -116,7 +129,6 @@ func (r *runner) Push(events []event.Event) { r.run(events, events[len(events)-1
 func (r *runner) Advance(frontier event.Instant) { r.run(nil, frontier) }
 
 func (r *runner) run(batch []event.Event, frontier event.Instant) {
-	r.output = r.output[:0]
 	for _, rd := range r.rounds {
 		for _, s := range rd.stages {
 			s.deal(batch, frontier)
@@ -132,25 +144,36 @@ func (r *runner) run(batch []event.Event, frontier event.Instant) {
 		}
 		r.work()
 		r.running.Wait()
+		batch = r.gather(rd, batch)
+	}
+	r.release(r.emit)
+}
 
-		rd.read = rd.read[:0]
-		for _, s := range rd.stages {
-			for _, d := range r.merger.renumber(s) {
-				if !d.Silent {
-					r.output = append(r.output, d)
-				}
-				if rd.passes != nil && rd.passes[d.Type] {
-					rd.read = append(rd.read, d)
-				}
+// gather merges what a round's lanes have detected, and returns the next round's batch.
+func (r *runner) gather(rd *round, batch []event.Event) []event.Event {
+	rd.read = rd.read[:0]
+	for _, s := range rd.stages {
+		for _, d := range r.merger.renumber(s) {
+			if !d.Silent {
+				r.output = append(r.output, d)
+			}
+			if rd.passes != nil && rd.passes[d.Type] {
+				rd.read = append(rd.read, d)
 			}
 		}
-		if rd.passes != nil {
-			batch = rd.pass(batch, r.merger.sort(rd.read))
-		}
 	}
+	if rd.passes == nil {
+		return nil
+	}
+	return rd.pass(batch, r.merger.sort(rd.read))
+}
+
+// release lends the detections of all rounds to emit, in order.
+func (r *runner) release(emit func(*event.Event)) {
 	for _, d := range r.merger.sort(r.output) {
-		r.emit(&d.Event)
+		emit(&d.Event)
 	}
+	r.output = r.output[:0]
 }
 
 // work runs lanes until none is ready. The caller works too, so a helper that
@@ -227,5 +250,9 @@ func (r *runner) Import(rule *plan.Rule, item state.Item) error {
 	for _, v := range item.Key {
 		hash = event.Spread(hash, v)
 	}
-	return r.stageOf[rule.Index].laneOf(hash).Import(rule, item)
+	s := r.stageOf[rule.Index]
+	if l := s.lanes[s.laneOf(hash)]; l.Stage != nil {
+		return l.Import(rule, item)
+	}
+	return errors.New("the state belongs to another partition")
 }

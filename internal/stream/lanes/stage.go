@@ -12,7 +12,8 @@ import (
 // A stage is the lanes of one planned stage.
 type stage struct {
 	lanes []*lane
-	// keys has, by type, how an event's lane is chosen. It is nil for a single lane.
+	whole bool // whether it cannot be split
+	// keys has, by type, how an event's lane is chosen.
 	keys []key
 }
 
@@ -23,9 +24,9 @@ type key struct {
 
 // A lane is a copy of a stage's rules, with the state of some of the keys.
 type lane struct {
-	*engine.Stage
-	batch    []event.Event
-	frontier event.Instant
+	*engine.Stage // nil if the lane runs in another process
+	batch         []event.Event
+	frontier      event.Instant
 	// detected has what the batch gave, in order. It borrows the arena.
 	detected []clause.Detection
 	arena    event.Arena
@@ -33,29 +34,50 @@ type lane struct {
 	_ [64]byte
 }
 
-func newStage(p *plan.Plan, planned *plan.Stage, world *engine.World, workers int, readLater []bool) *stage {
-	s := &stage{lanes: make([]*lane, 1)}
-	if planned.Keys != nil {
-		s.lanes, s.keys = make([]*lane, workers), make([]key, len(p.Program.Types))
-		for t, fields := range planned.Keys {
-			s.keys[t] = key{read: true, fields: fields}
+func newStage(p *plan.Plan, planned *plan.Stage, workers int) *stage {
+	s := &stage{lanes: make([]*lane, 1), keys: make([]key, len(p.Program.Types)), whole: planned.Keys == nil}
+	if !s.whole {
+		s.lanes = make([]*lane, workers)
+	}
+	for _, rule := range planned.Rules {
+		for _, sub := range rule.Subscriptions() {
+			s.keys[sub.Type] = key{read: true, fields: planned.Keys[sub.Type]}
 		}
 	}
 	for i := range s.lanes {
-		l := &lane{}
-		l.Stage = engine.NewStage(p, planned.Rules, world, func(d *clause.Detection) {
-			if !d.Silent || readLater != nil && readLater[d.Type] {
-				l.keep(d)
-			}
-		})
-		s.lanes[i] = l
+		s.lanes[i] = &lane{}
 	}
 	return s
 }
 
-func (s *stage) laneOf(hash uint64) *lane {
+func (l *lane) load(p *plan.Plan, planned *plan.Stage, world *engine.World, readLater []bool) {
+	l.Stage = engine.NewStage(p, planned.Rules, world, func(d *clause.Detection) {
+		if !d.Silent || readLater != nil && readLater[d.Type] {
+			l.keep(d)
+		}
+	})
+}
+
+func (s *stage) laneOf(hash uint64) int {
 	i, _ := bits.Mul64(hash, uint64(len(s.lanes)))
-	return s.lanes[i]
+	return int(i)
+}
+
+// choose returns an event's lane, or -1 if the stage does not read it. The lane
+// depends on the event alone, and not on the batch that it came in.
+func (s *stage) choose(e *event.Event) int {
+	if e.Type == event.NoType || !s.keys[e.Type].read {
+		return -1
+	}
+	var hash uint64
+	fields := s.keys[e.Type].fields
+	if len(fields) == 0 {
+		hash = event.Spread(0, event.OfInt(int64(e.End.Seq/worthWaking+uint64(e.Ord/worthWaking))))
+	}
+	for _, field := range fields {
+		hash = event.Spread(hash, e.Fields[field])
+	}
+	return s.laneOf(hash)
 }
 
 // deal gives each lane its share of a batch.
@@ -63,25 +85,14 @@ func (s *stage) deal(batch []event.Event, frontier event.Instant) {
 	for _, l := range s.lanes {
 		l.batch, l.frontier = l.batch[:0], frontier
 	}
-	if s.keys == nil {
+	if s.whole {
 		s.lanes[0].batch = batch
 		return
 	}
 	for i := range batch {
-		e := &batch[i]
-		if e.Type == event.NoType || !s.keys[e.Type].read {
-			continue
+		if at := s.choose(&batch[i]); at >= 0 {
+			s.lanes[at].batch = append(s.lanes[at].batch, batch[i])
 		}
-		var hash uint64
-		fields := s.keys[e.Type].fields
-		if len(fields) == 0 {
-			hash = event.Spread(0, event.OfInt(int64(i/worthWaking)))
-		}
-		for _, field := range fields {
-			hash = event.Spread(hash, e.Fields[field])
-		}
-		l := s.laneOf(hash)
-		l.batch = append(l.batch, *e)
 	}
 }
 
