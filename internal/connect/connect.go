@@ -234,3 +234,8 @@ type Schemes struct {
 	Inputs  map[string]func(*Address) (Input, error)
 	Outputs map[string]func(*Address) (Output, error)
 }
+
+// Listens reports whether an input of a scheme waits for senders, and does not fetch.
+func Listens(scheme string) bool {
+	return scheme == "tcp" || scheme == "tls" || strings.HasPrefix(scheme, "syslog+")
+}

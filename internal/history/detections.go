@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"sync"
 	"time"
 
@@ -152,6 +153,12 @@ func (p Page) All(yield func(seq uint64, line []byte) bool) {
 			return
 		}
 	}
+}
+
+// Number ends the JSON object at the end of text with its "@seq" and a line break.
+func Number(text []byte, seq uint64) []byte {
+	text = append(text[:len(text)-1], `,"@seq":`...)
+	return append(strconv.AppendUint(text, seq, 10), "}\n"...)
 }
 
 // Describe returns the type and the time with which a detection's JSON begins.

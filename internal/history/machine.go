@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/engine"
@@ -83,6 +82,7 @@ type Machine struct {
 	emit     func(seq uint64, line []byte)
 	endpoint *endpoint.Endpoint // or nil
 	link     *endpoint.Link     // of the program, if that is for an endpoint
+	relay    Relay              // or nil, if the rules run here
 	// explain, if set, borrows each detection's `@why`.
 	explain func(string)
 
@@ -105,15 +105,10 @@ func NewMachine(from *Checkpoint, workers int, e *endpoint.Endpoint, emit func(s
 }
 
 func (m *Machine) restore(from *Checkpoint) error {
-	if m.partitions = map[Partition]Progress{}; from == nil {
+	if m.recall(from); from == nil {
 		return nil
 	}
-	m.mark = from.Mark
-	maps.Copy(m.partitions, from.Partitions)
-	for _, key := range from.Keys {
-		m.keys.add(key)
-	}
-	program, err := from.Rules.compile()
+	program, err := from.Rules.Compile()
 	if err != nil {
 		return err
 	}
@@ -125,7 +120,40 @@ func (m *Machine) restore(from *Checkpoint) error {
 	return m.engine.Resume(saved)
 }
 
+// A Relay takes the ordered stream to rules that run elsewhere.
+type Relay interface {
+	Target
+	// ChangeRules tells the program that the events from now on belong to.
+	ChangeRules(*Program)
+}
+
+// NewRelay returns a machine that only puts events in order: it has no engine, and
+// its checkpoints no state of rules. program is that of the checkpoint, if there is one.
+func NewRelay(from *Checkpoint, program *Program, to Relay) *Machine {
+	m := &Machine{relay: to}
+	if m.recall(from); from != nil {
+		m.install(program, from.Run.Place)
+	}
+	return m
+}
+
+// recall takes what a checkpoint knows of the inputs.
+func (m *Machine) recall(from *Checkpoint) {
+	if m.partitions = map[Partition]Progress{}; from != nil {
+		m.mark = from.Mark
+		maps.Copy(m.partitions, from.Partitions)
+		for _, key := range from.Keys {
+			m.keys.add(key)
+		}
+	}
+}
+
 func (m *Machine) install(p *Program, at Place) {
+	if m.relay != nil {
+		m.relay.ChangeRules(p)
+		m.program, m.feed = p, newFeed(p.Inputs(), m.relay, at, false)
+		return
+	}
 	m.link.Close()
 	var linked *load.Program
 	linked, m.link = p.link(m.endpoint)
@@ -145,9 +173,7 @@ func (m *Machine) newEngine(p *load.Program) *engine.Engine {
 	encoder := output.NewJSON(p.Outputs())
 	return p.NewEngine(m.workers, func(e *event.Event) {
 		m.mark.Detection++
-		m.line = encoder.AppendObject(m.line[:0], e)
-		m.line = append(m.line[:len(m.line)-1], `,"@seq":`...)
-		m.line = append(strconv.AppendUint(m.line, m.mark.Detection, 10), "}\n"...)
+		m.line = Number(encoder.AppendObject(m.line[:0], e), m.mark.Detection)
 		m.emit(m.mark.Detection, m.line)
 	})
 }
@@ -160,6 +186,8 @@ func (m *Machine) apply(r *Record) (receipt Receipt, err error) {
 		err = m.change(r.Rules)
 	case m.program == nil:
 		return receipt, fmt.Errorf("record %d of the history comes before any rules", r.Number)
+	case m.relay != nil:
+		receipt = m.feed.apply(r)
 	default:
 		m.target.Shed = r.shed()
 		receipt = m.feed.apply(r)
@@ -178,12 +206,16 @@ func (m *Machine) apply(r *Record) (receipt Receipt, err error) {
 func (m *Machine) change(c *RuleChange) (err error) {
 	program := c.compiled
 	if program == nil {
-		if program, err = c.Rules.compile(); err != nil {
+		if program, err = c.Rules.Compile(); err != nil {
 			return err
 		}
 	}
 	if m.program == nil {
 		m.install(program, beginning())
+		return nil
+	}
+	if m.relay != nil {
+		m.install(program, m.feed.place())
 		return nil
 	}
 	saved, place, err := m.handOver(program, c.Warm)
@@ -219,10 +251,11 @@ func (m *Machine) handOver(next *Program, warm *Run) (*engine.Saved, Place, erro
 
 // Checkpoint returns the state, which is valid until the next Apply.
 func (m *Machine) Checkpoint() *Checkpoint {
-	return &Checkpoint{
-		Mark: m.Mark(), Rules: m.program.Rules, Run: *newRun(m.program, m.engine, m.feed.place()),
-		Partitions: m.partitions, Keys: m.keys.order,
+	run := &Run{Place: m.feed.place()}
+	if m.relay == nil {
+		run = newRun(m.program, m.engine, run.Place)
 	}
+	return &Checkpoint{Mark: m.Mark(), Rules: m.program.Rules, Run: *run, Partitions: m.partitions, Keys: m.keys.order}
 }
 
 // Mark returns how far the machine has come.

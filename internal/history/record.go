@@ -45,6 +45,8 @@ type Messages struct {
 	Partition string `json:"partition,omitempty"`
 	Cursor    string `json:"cursor,omitempty"`
 	Key       string `json:"key,omitempty"` // of idempotency
+	// After is the cursor that the input went on from. It shows a second reader up.
+	After string `json:"-"`
 
 	Reading Reading `json:"reading,omitzero"`
 	// Framed tells that Data was made by AppendFramed. Otherwise it is read like a file.

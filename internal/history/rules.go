@@ -55,7 +55,8 @@ func Compile(sources []*syntax.Source, graphs []string, read func(path string) (
 	return &Program{Program: loaded, Rules: rules}, diagnostics
 }
 
-func (r *Rules) compile() (*Program, error) {
+// Compile compiles stored rules.
+func (r *Rules) Compile() (*Program, error) {
 	p, diagnostics := Compile(r.Sources, r.Graphs, func(path string) ([]byte, error) {
 		if content, ok := r.Files[path]; ok {
 			return content, nil

@@ -71,7 +71,12 @@ var (
 	ErrStopped = errors.New("the server is stopping")
 	// ErrOutOfTime is for a graph change at a time that has passed, or is too far ahead.
 	ErrOutOfTime = errors.New("the change cannot take effect at that time")
+	// ErrUnsupported is for what only a server on one machine can do.
+	ErrUnsupported = errors.New("a cluster cannot do that")
 )
+
+// ErrUnanswered is for a request to a cluster that may or may not have taken effect.
+var ErrUnanswered = errors.New("the cluster did not answer in time: send it again, with the same Idempotency-Key if it had events")
 
 // Status is a backend at one moment.
 type Status struct {

@@ -23,6 +23,7 @@ type input struct {
 	connector connect.Input
 	reading   history.Reading
 	holds     bool // whether time waits for it
+	listens   bool // whether senders come to it
 
 	problems, drops, notices throttle
 
@@ -42,7 +43,10 @@ func opener[T any](schemes map[string]func(*connect.Address) (T, error), a *conn
 }
 
 func (s *Server) addInput(a *connect.Address) (err error) {
-	in, defaults := &input{server: s, name: a.Name}, s.config.Reading
+	in, defaults := &input{server: s, name: a.Name, listens: connect.Listens(a.URL.Scheme)}, s.config.Reading
+	if s.config.Alone != nil && a.URL.Scheme == "file" {
+		return errors.New("a cluster cannot follow a file, which only one of its machines has: send the lines over tcp, HTTP or a broker")
+	}
 	switch hold := a.Take("hold"); hold {
 	case "", "true", "false":
 		in.holds = hold != "false"
@@ -70,6 +74,14 @@ func (s *Server) addInput(a *connect.Address) (err error) {
 }
 
 func (in *input) run(ctx context.Context) {
+	if in.listens {
+		in.read(ctx)
+	} else {
+		in.server.alone(ctx, "input "+in.name, in.read)
+	}
+}
+
+func (in *input) read(ctx context.Context) {
 	for pause := (backOff{}); ; pause.wait(ctx) {
 		began := time.Now()
 		cursors, err := in.server.backend.Cursors(ctx, in.name)
@@ -129,6 +141,9 @@ func (in *input) messages(b connect.Batch) *history.Messages {
 	}
 	rows := len(b.Header) > 0 && r.Columns == "" && (r.Format == "csv" || r.Format == "tsv" || r.Separator != "")
 	batch := &history.Messages{Input: in.name, Partition: b.Partition, Cursor: b.Cursor, Reading: r, Framed: !rows, Data: make([]byte, 0, size)}
+	in.mutex.Lock()
+	batch.After = in.cursors[b.Partition]
+	in.mutex.Unlock()
 	for _, message := range b.Messages {
 		switch {
 		case !rows:

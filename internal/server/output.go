@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -67,8 +66,26 @@ func (s *Server) checkDetected(types []string) error {
 }
 
 func (o *output) run(ctx context.Context) {
-	log := o.server.log.With("output", o.name)
+	o.server.alone(ctx, "output "+o.name, o.work)
+	if err := o.connector.Close(); err != nil {
+		o.server.log.Warn("an output did not close cleanly", "output", o.name, "error", err)
+	}
+}
+
+// resume finds out where to go on, since another worker may have sent meanwhile.
+func (o *output) resume(ctx context.Context) {
+	for pause := (backOff{}); ctx.Err() == nil; pause.wait(ctx) {
+		if sent, err := o.server.backend.Sent(ctx, o.name); err == nil {
+			o.sent.Store(sent)
+			break
+		}
+	}
 	o.saved = o.sent.Load()
+}
+
+func (o *output) work(ctx context.Context) {
+	log := o.server.log.With("output", o.name)
+	o.resume(ctx)
 	for pause := (backOff{}); ctx.Err() == nil; {
 		err := o.step(ctx)
 		if ctx.Err() != nil {
@@ -87,8 +104,8 @@ func (o *output) run(ctx context.Context) {
 		o.failures.Add(1)
 		pause.wait(ctx)
 	}
-	if err := errors.Join(o.connector.Close(), o.save(context.WithoutCancel(ctx))); err != nil {
-		log.Warn("an output did not close cleanly, and may repeat detections", "error", err)
+	if err := o.save(context.WithoutCancel(ctx)); err != nil {
+		log.Warn("an output could not save its place, and may repeat detections", "error", err)
 	}
 }
 

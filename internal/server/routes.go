@@ -113,6 +113,8 @@ var statuses = map[error]int{
 	ErrNotStored:         http.StatusInsufficientStorage,
 	ErrStopped:           http.StatusServiceUnavailable,
 	context.Canceled:     http.StatusServiceUnavailable,
+	ErrUnanswered:        http.StatusServiceUnavailable,
+	ErrUnsupported:       http.StatusNotImplemented,
 	ErrOutOfTime:         http.StatusConflict,
 	history.ErrForgotten: http.StatusGone,
 	history.ErrKeyReused: http.StatusUnprocessableEntity,

@@ -26,6 +26,9 @@ type Config struct {
 	Inputs, Outputs []string // URLs
 	Schemes         connect.Schemes
 	Log             *slog.Logger
+	// Alone is set if several servers share the backend. Until ctx ends, it runs work
+	// whenever a duty falls to this one, with a context that ends when it moves on.
+	Alone func(ctx context.Context, duty string, work func(context.Context))
 }
 
 // A Server connects a backend to the outside.
@@ -135,6 +138,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return nil
 	}
 	return err
+}
+
+func (s *Server) alone(ctx context.Context, duty string, work func(context.Context)) {
+	if s.config.Alone == nil {
+		work(ctx)
+	} else {
+		s.config.Alone(ctx, duty, work)
+	}
 }
 
 // A backOff spaces out the attempts after a failure.

@@ -48,6 +48,15 @@ func clusterOf(a *connect.Address) (*cluster, error) {
 	return s, err
 }
 
+// Servers returns the URLs and the options for a connection to an address.
+func Servers(a *connect.Address) (urls string, options []nats.Option, err error) {
+	c, err := clusterOf(a)
+	if err != nil {
+		return "", nil, err
+	}
+	return c.urls, c.options, nil
+}
+
 // A conn is one connection, which does not reconnect.
 type conn struct {
 	jetstream.JetStream

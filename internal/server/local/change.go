@@ -2,13 +2,11 @@ package local
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/history"
-	"github.com/weir-cep/weir/internal/server"
 )
 
 // Past implements server.Backend.
@@ -83,15 +81,9 @@ func (b *Backend) chase(ctx context.Context, w *history.WarmUp) error {
 
 // ChangeGraph implements server.Backend.
 func (b *Backend) ChangeGraph(ctx context.Context, change graph.Change, at int64) (int64, error) {
-	err := b.do(ctx, func() error {
-		now, frontier := time.Now(), b.machine.Mark().Frontier
-		switch {
-		case at == history.Dawn:
-			at = max(frontier, b.pace.Present(now, b.machine.Newest()))
-		case at < frontier:
-			return fmt.Errorf("%w: the stream has reached %s", server.ErrOutOfTime, history.TimeOf(frontier).Format(time.RFC3339Nano))
-		case at > b.pace.Limit(now):
-			return fmt.Errorf("%w: it is more than --max-ahead after the server's clock", server.ErrOutOfTime)
+	err := b.do(ctx, func() (err error) {
+		if at, err = b.pace.Schedule(at, b.machine, time.Now()); err != nil {
+			return err
 		}
 		return b.write(&history.Record{Graph: &history.GraphChange{At: at, Change: change}})
 	})

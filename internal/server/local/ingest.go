@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/history"
 	"github.com/weir-cep/weir/internal/server"
 )
@@ -67,20 +66,11 @@ func (b *Backend) admit(r *round, s *submission) {
 		s.done <- err
 		return
 	}
-	now, partition := time.Now(), history.Partition{Input: s.batch.Input, Name: s.batch.Partition}
-	b.pace.Stamp(s.batch, now, b.newestOf)
+	now := time.Now()
 	s.batch.Shed = b.shed(now)
-	if held := b.machine.Held(b.config.MaxHeld); held > b.config.MaxHeld {
-		if event.Shift(b.newestOf(partition), -s.batch.Lateness) > s.batch.Ceiling {
-			b.pace.Hear(partition, now) // one that is turned away is not silent
-			s.done <- server.ErrOverloaded
-			return
-		}
-		// It waits for nobody, so only less lateness can make room.
-		if held > 2*b.config.MaxHeld {
-			b.log.Warn("more events fall within --lateness than can be held, so they were put in order early", "input", partition.Input)
-			s.batch.Lateness = 0
-		}
+	if err := b.pace.Admit(s.batch, b.machine, now, b.config.MaxHeld, b.log); err != nil {
+		s.done <- err
+		return
 	}
 	r.submissions, r.size = append(r.submissions, s), r.size+len(s.batch.Data)
 	r.records = append(r.records, &history.Record{Time: now.UnixNano(), Messages: s.batch})

@@ -240,16 +240,11 @@ func (b *Backend) tick() {
 		b.probe()
 		return
 	}
-	frontier, newest := b.machine.Mark().Frontier, b.machine.Newest()
-	advance := b.pace.Advance(time.Now(), newest, b.machine.Program().HasClock(), b.newestOf)
-	if advance.Shed = b.shed(time.Now()); advance.To <= frontier {
-		return
+	shed := b.shed(time.Now())
+	if advance := b.pace.Tick(b.machine, time.Now(), b.log); advance != nil {
+		advance.Shed = shed
+		_ = b.write(&history.Record{Advance: advance}) // it is logged, and the next tick tries again
 	}
-	if advance.Begins && frontier != history.Dawn && advance.To-frontier > int64(time.Hour) {
-		b.log.Warn("the inputs are idle, so time jumps to the wall clock and older events will be late; --idle off prevents it",
-			"from", history.TimeOf(frontier), "to", history.TimeOf(advance.To))
-	}
-	_ = b.write(&history.Record{Advance: &advance}) // it is logged, and the next tick tries again
 }
 
 // probe finds out whether the disk has room again, since a sender that watches
@@ -259,8 +254,6 @@ func (b *Backend) probe() {
 	_ = b.folder.Detections.Flush() // write tells of both
 	_ = b.write(&history.Record{Advance: &history.Advance{To: history.Dawn}})
 }
-
-func (b *Backend) newestOf(p history.Partition) int64 { return b.machine.Progress(p).Newest }
 
 // maintain writes checkpoints and applies retention.
 func (b *Backend) maintain() {
