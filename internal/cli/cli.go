@@ -95,7 +95,7 @@ failed, and 2 for a wrong call or a program that does not compile.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nsee `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.graphCommand(), a.inferCommand(), a.fmtCommand(), a.serveCommand(), a.demoCommand(), a.mineCommand())
+	root.AddCommand(a.runCommand(), a.checkCommand(), a.testCommand(), a.explainCommand(), a.graphCommand(), a.inferCommand(), a.fmtCommand(), a.serveCommand(), a.clusterCommand(), a.demoCommand(), a.mineCommand())
 	for _, cmd := range root.Commands() {
 		cmd.Flags().SortFlags = false
 	}

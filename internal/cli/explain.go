@@ -3,7 +3,7 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) explainCommand() *cobra.Command {
-	var dot bool
+	var dot, placed bool
 	cmd := &cobra.Command{
 		Use:     "explain RULES",
 		Short:   "Show the plan: indexes, bounds, lanes, automata and codebooks",
@@ -20,6 +20,11 @@ func (a *app) explainCommand() *cobra.Command {
 			if dot {
 				return a.print(program.Plan.DOT())
 			}
+			if placed && a.endpoint != nil {
+				return errClusterEndpoint
+			} else if placed {
+				return a.print(program.Plan.Placement())
+			}
 			remote, err := a.explainEndpoint()
 			if err != nil {
 				return a.fail(err)
@@ -29,5 +34,7 @@ func (a *app) explainCommand() *cobra.Command {
 	}
 	a.declareEndpoint(cmd)
 	cmd.Flags().BoolVar(&dot, "dot", false, "draw the plan for Graphviz")
+	cmd.Flags().BoolVar(&placed, "cluster", false, "show where a cluster runs each rule")
+	cmd.MarkFlagsMutuallyExclusive("dot", "cluster")
 	return cmd
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/weir-cep/weir/internal/history"
 	"github.com/weir-cep/weir/internal/sample"
 	"github.com/weir-cep/weir/internal/server"
-	"github.com/weir-cep/weir/internal/server/local"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -38,6 +37,9 @@ variables WEIR_SEND_TOKEN, WEIR_READ_TOKEN and WEIR_ADMIN_TOKEN, or from files.`
 		Args: needs(someRules, false),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := applyConfig(cmd.Flags(), f.config); err != nil {
+				return err
+			}
+			if err := f.cluster.check(cmd.Flags()); err != nil {
 				return err
 			}
 			return a.serve(cmd.Context(), &f, args[0])
@@ -63,6 +65,7 @@ variables WEIR_SEND_TOKEN, WEIR_READ_TOKEN and WEIR_ADMIN_TOKEN, or from files.`
 	flags.StringVar(&f.sendToken, "send-token-file", "", "the `FILE` with the token for sending events")
 	flags.StringVar(&f.readToken, "read-token-file", "", "the `FILE` with the token for reading")
 	flags.StringVar(&f.adminToken, "admin-token-file", "", "the `FILE` with the token for everything, including changes of rules")
+	f.cluster.declare(flags)
 	a.declareEndpoint(cmd)
 	f.reading.declare(cmd)
 	return cmd
@@ -88,6 +91,9 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 		return err
 	}
 	if a.endpoint != nil {
+		if f.cluster.url != "" {
+			return errClusterEndpoint
+		}
 		a.graphs = append(a.graphs, history.EndpointGraph)
 	}
 	config := server.Config{
@@ -111,7 +117,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 		return err
 	}
 	defer listener.Close()
-	backend, err := local.Open(ctx, storage, program)
+	backend, err := f.cluster.openBackend(ctx, &config, storage, program)
 	if errors.Is(err, context.Canceled) {
 		return nil
 	} else if err != nil {
@@ -120,6 +126,9 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 	s, err := server.New(ctx, config, backend)
 	if err != nil {
 		return errors.Join(err, backend.Close())
+	}
+	if f.cluster.url != "" {
+		f.data = "JetStream"
 	}
 	config.Log.Info("listening", "url", f.url(listener), "data", f.data)
 	if err := runServer(ctx, s, backend.Run, listener, reloads); err != nil {

@@ -25,6 +25,7 @@ import (
 )
 
 type serveFlags struct {
+	cluster                          clusterFlags
 	reading                          readingFlags
 	data, listen, config             string
 	inputs, outputs                  []string

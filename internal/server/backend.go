@@ -41,7 +41,7 @@ type Backend interface {
 	// Program returns the rules in force.
 	Program() *history.Program
 	// Past returns the history, for reading.
-	Past() *history.Past
+	Past() (*history.Past, error)
 	// ChangeRules returns once the program is in force, unless it is a dry run.
 	ChangeRules(ctx context.Context, program *history.Program, dryRun bool) (*history.Effect, error)
 	// ChangeGraph takes effect at a time or, for history.Dawn, after the events so far.

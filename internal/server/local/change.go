@@ -10,7 +10,7 @@ import (
 )
 
 // Past implements server.Backend.
-func (b *Backend) Past() *history.Past { return b.folder.Past }
+func (b *Backend) Past() (*history.Past, error) { return b.folder.Past, nil }
 
 // ChangeRules implements server.Backend. The old rules run on while the new ones warm up.
 func (b *Backend) ChangeRules(ctx context.Context, program *history.Program, dryRun bool) (*history.Effect, error) {

@@ -1,0 +1,174 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/server"
+)
+
+const (
+	// saveEvery bounds how much a new owner replays, unless saving would then take
+	// more than one part in saveShare of a role's time.
+	saveEvery = 5 * time.Second
+	saveShare = 10
+	// longestWait is for a frame in the midst of a batch. Then the role begins again,
+	// since another owner may have made that frame needless.
+	longestWait = time.Minute
+)
+
+// A role is one run of the stamper, the merger or a partition, from a snapshot on.
+type role struct {
+	*Worker
+	title string
+	// snapshots is a link, so an old owner cannot replace a later snapshot.
+	snapshots *writer
+	saved     uint64
+	saveAt    time.Time
+	progress  progress
+	told      atomic.Pointer[told]
+}
+
+// told is what a role shows to other goroutines.
+type told struct {
+	progress progress
+	rules    []server.RuleStatus
+}
+
+func (r *role) tell(rules []server.RuleStatus) { r.told.Store(&told{r.progress, rules}) }
+
+// A snapshot is a role's state after a frame, or the stamper's after an entry of the log.
+type snapshot struct {
+	// Place is that frame's sequence. All that the role reads later comes after it in the stream.
+	Place      uint64
+	Rules      string
+	Time       int64
+	Engine     []byte
+	Detections uint64
+	Order      *order
+}
+
+// play runs a role until ctx ends. After any failure it begins again from the snapshot.
+func (w *Worker) play(ctx context.Context, title string) {
+	for failure := ""; ctx.Err() == nil; sleep(ctx, beatEvery/2) {
+		err := w.playOnce(ctx, title)
+		if ctx.Err() == nil && !errors.Is(err, errOvertaken) && err.Error() != failure {
+			failure = err.Error()
+			w.log.Warn("a role failed, and begins again from its snapshot", "role", title, "error", err)
+		}
+	}
+}
+
+func (w *Worker) playOnce(ctx context.Context, title string) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	r := &role{Worker: w, title: title, snapshots: w.writer(w.state, "state", "snapshot", title), saveAt: time.Now().Add(saveEvery)}
+	w.mutex.Lock()
+	w.running[title] = r
+	w.mutex.Unlock()
+	defer func() {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		delete(w.running, title)
+	}()
+
+	data, number, err := w.latest(ctx, "state", "snapshot", title)
+	from := snapshot{Time: history.Dawn}
+	if err == nil && number > 0 {
+		from, err = decode[snapshot](data)
+	}
+	if err != nil {
+		return fmt.Errorf("its snapshot cannot be read: %w", err)
+	}
+	r.saved, r.progress = number, progress{Frame: number, Time: from.Time, Floor: from.Place, Saved: len(data)}
+	if number > 0 {
+		w.log.Info("taking over a role from its snapshot", "role", title, "number", number, "bytes", len(data))
+	}
+	switch title {
+	case stamperRole:
+		return r.stamp(ctx, from)
+	case mergerRole:
+		return r.merge(ctx, from)
+	case unkeyedRole:
+		return r.runPartition(ctx, from, w.partitions)
+	}
+	return r.runPartition(ctx, from, slices.Index(roles(w.partitions)[singleRoles:], title))
+}
+
+func (r *role) saveDue(number uint64) bool { return number > r.saved && time.Now().After(r.saveAt) }
+
+// save must follow the writing of all that the role has made so far.
+func (r *role) save(ctx context.Context, number uint64, take func() snapshot) error {
+	began, s := time.Now(), take()
+	data := encode(s)
+	// Only the work counts as its cost, since an outage must not put the next one off.
+	r.saveAt = began.Add(max(saveEvery, saveShare*time.Since(began)))
+	err := r.snapshots.replace(ctx, number, data)
+	if r.saved = number; errors.Is(err, errOvertaken) {
+		return nil
+	} else if err == nil {
+		r.progress.Floor, r.progress.Saved = s.Place, len(data)
+	}
+	return err
+}
+
+// A follower is a role that takes each of the stamper's frames.
+type follower interface {
+	// changeRules comes before the first frame of other rules.
+	changeRules(*program) error
+	step(ctx context.Context, number uint64, f *frame) error
+	// fill adds the role's state to a snapshot, and show tells what it has.
+	fill(*snapshot)
+	show()
+}
+
+// followFrames runs a follower that has the state of a snapshot.
+func (r *role) followFrames(ctx context.Context, at snapshot, f follower) error {
+	frames, err := r.follow(ctx, at.Place, "frames", "batch", r.title)
+	for err == nil {
+		if f.show(); r.saveDue(r.progress.Frame) {
+			if err := r.save(ctx, r.progress.Frame, func() snapshot { f.fill(&at); return at }); err != nil {
+				return err
+			}
+			at.Engine = nil
+		}
+		var data []byte
+		if data, err = frames.read(ctx, r.progress.Frame+1, beatEvery); errors.Is(err, errNotYet) {
+			err = nil
+		} else if err == nil {
+			at.Place = frames.place
+			err = r.take(ctx, data, &at, f)
+		}
+	}
+	return err
+}
+
+func (r *role) take(ctx context.Context, data []byte, at *snapshot, f follower) error {
+	next, err := readFrame(data)
+	if err != nil {
+		return err
+	}
+	if next.rules != at.Rules {
+		p, err := r.program(ctx, next.rules)
+		if err != nil {
+			return err
+		}
+		if err := f.changeRules(p); err != nil {
+			return err
+		}
+	}
+	if err := f.step(ctx, r.progress.Frame+1, next); err != nil {
+		return err
+	}
+	at.Rules, at.Time = next.rules, next.frontier.Time
+	r.progress.Frame, r.progress.Time = r.progress.Frame+1, at.Time
+	return nil
+}
+
+// inRound numbers what passes between the merger and a partition in a round of a frame.
+func inRound(frame uint64, round int) uint64 { return frame<<16 + uint64(round) }

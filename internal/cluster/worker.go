@@ -1,0 +1,235 @@
+// Package cluster is the backend of a server on several machines, over NATS JetStream.
+//
+//	any worker -> stamper -> log
+//	                 |-> partitions <-> merger -> detections
+//
+// The stamper makes every decision that needs a clock, writes it to the log with
+// the raw messages, and deals the ordered events to the partitions as numbered
+// frames. Each partition runs its lanes of the rules. The merger puts their answers
+// in order, deals them again for rules with other keys, and numbers the detections.
+//
+// All that follows the log is a pure function of it, and a frame is stored only
+// once however often it is written. So a role may start anywhere from any of its
+// snapshots, and two workers that both believe they own it do no harm.
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/server"
+)
+
+// Config says which cluster a worker joins. Its timing counts while it is the stamper.
+type Config struct {
+	URL string
+	// Name is for people to know the worker by.
+	Name string
+	// Partitions is 0 for what the cluster has, or for DefaultPartitions in a new one.
+	Partitions int
+	server.Timing
+	Retention history.Retention // of detections
+	MaxHeld   int64
+	Log       *slog.Logger
+}
+
+// A Worker implements server.Backend as one of a cluster's workers.
+type Worker struct {
+	*store
+	config  Config
+	log     *slog.Logger
+	id      string
+	members *members
+	// life ends with Close.
+	life context.Context
+	end  context.CancelFunc
+
+	programs programs
+	inForce  atomic.Pointer[history.Program]
+	slots    chan *slot
+	news     news
+	pages    pages
+
+	mutex  sync.Mutex
+	placed map[string]string
+	// replaced is closed when placed is.
+	replaced signal
+	duties   map[string]bool
+	inputs   map[string]connect.Status
+	running  map[string]*role
+}
+
+// Open joins a cluster, or founds it with the rules from disk. Run must follow, or Close.
+func Open(ctx context.Context, config Config, disk *history.Program) (*Worker, error) {
+	s, err := dial(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worker{
+		store: s, config: config, log: config.Log, id: config.Name + "-" + token(6), slots: newSlots(),
+		duties: map[string]bool{}, inputs: map[string]connect.Status{}, running: map[string]*role{},
+	}
+	w.life, w.end = context.WithCancel(context.WithoutCancel(ctx))
+	w.inForce.Store(w.programs.add(disk).Program)
+	if err = s.open(ctx, config); err == nil {
+		w.members, err = s.listen(w.life, w.id)
+		err = errors.Join(err, s.subscribe(w.life, s.subject("merged"), w.news.hear), s.subscribe(w.life, s.subject("counts", w.id), w.tellCounts))
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	w.log.Info("joining the cluster", "worker", w.id, "cluster", s.name, "partitions", s.partitions, "replicas", s.frames.CachedInfo().Config.Replicas)
+	return w, nil
+}
+
+// Close ends the connection.
+func (w *Worker) Close() error {
+	w.end()
+	w.conn.Close()
+	return nil
+}
+
+// Run plays the roles that fall to this worker until ctx ends, and then hands them on.
+func (w *Worker) Run(ctx context.Context) error {
+	var playing sync.WaitGroup
+	for _, name := range roles(w.partitions) {
+		playing.Go(func() { w.whilePlaced(ctx, name, func(ctx context.Context) { w.play(ctx, name) }) })
+	}
+	playing.Go(func() { w.followRules(ctx) })
+	for inTouch := true; ctx.Err() == nil; sleep(ctx, beatEvery) {
+		w.beat(false)
+		if settled := w.place(); !settled && inTouch && w.placed != nil {
+			w.log.Warn("the lease has run out, so this worker's roles are given up")
+			inTouch = false
+		} else if settled {
+			inTouch = true
+		}
+	}
+	playing.Wait()
+	w.beat(true)
+	_ = w.conn.FlushTimeout(patience) // or the lease runs out
+	return w.Close()
+}
+
+func (w *Worker) beat(leaving bool) {
+	w.mutex.Lock()
+	b := beat{Worker: w.id, Leaving: leaving, Duties: slices.Collect(maps.Keys(w.duties)), Inputs: maps.Clone(w.inputs), Roles: map[string]progress{}}
+	for name, r := range w.running {
+		if told := r.told.Load(); told != nil {
+			b.Roles[name] = told.progress
+		}
+	}
+	w.mutex.Unlock()
+	text, _ := json.Marshal(b)                  // it has only plain data
+	_ = w.conn.Publish(w.subject("beat"), text) // the lease tells
+}
+
+func (w *Worker) place() (settled bool) {
+	all, settled := w.members.alive()
+	_, merged := all.owner(mergerRole)
+	w.news.tell(merged.Frame, merged.Detections)
+	placed := map[string]string{}
+	if settled {
+		placed = all.place(w.partitions)
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if !maps.Equal(placed, w.placed) {
+		w.placed = placed
+		w.replaced.raise()
+	}
+	return settled
+}
+
+// ownerOf returns the worker that a role or duty is placed on, and what ends when that may have changed.
+func (w *Worker) ownerOf(role string) (string, <-chan struct{}) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.placed[role], w.replaced.next()
+}
+
+// awaitOwner returns once the owner of a role is as wanted, or ctx has ended.
+func (w *Worker) awaitOwner(ctx context.Context, role string, wanted func(owner string) bool) bool {
+	for ctx.Err() == nil {
+		owner, replaced := w.ownerOf(role)
+		if wanted(owner) {
+			return true
+		}
+		select {
+		case <-replaced:
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
+// whileOwner returns a context that ends once a role is no longer a worker's.
+func (w *Worker) whileOwner(ctx context.Context, role, worker string) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		w.awaitOwner(ctx, role, func(owner string) bool { return owner != worker })
+		cancel()
+	}()
+	return ctx, cancel
+}
+
+func (w *Worker) whilePlaced(ctx context.Context, role string, work func(context.Context)) {
+	for w.awaitOwner(ctx, role, func(owner string) bool { return owner == w.id }) {
+		term, cancel := w.whileOwner(ctx, role, w.id)
+		work(term)
+		cancel()
+	}
+}
+
+// Alone is for server.Config.
+func (w *Worker) Alone(ctx context.Context, duty string, work func(context.Context)) {
+	w.mutex.Lock()
+	w.duties[duty] = true
+	w.mutex.Unlock()
+	w.whilePlaced(ctx, duty, work)
+}
+
+// Instance implements server.Backend.
+func (w *Worker) Instance() string { return w.instance }
+
+// Report implements server.Backend. The stamper learns it from the next heartbeat.
+func (w *Worker) Report(input string, status connect.Status) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.inputs[input] = connect.Status{Connected: status.Connected, Lag: status.Lag}
+}
+
+// Health implements server.Backend.
+func (w *Worker) Health() error {
+	all, settled := w.members.alive()
+	if stamper, _ := all.owner(stamperRole); !settled || stamper == "" {
+		return fmt.Errorf("no stamper of the cluster %s is in reach", w.name)
+	}
+	return nil
+}
+
+// A signal wakes those who wait for a change. The lock of what changes guards it.
+type signal struct{ waiting chan struct{} }
+
+func (s *signal) next() <-chan struct{} {
+	if s.waiting == nil {
+		s.waiting = make(chan struct{})
+	}
+	return s.waiting
+}
+
+func (s *signal) raise() {
+	if s.waiting != nil {
+		close(s.waiting)
+		s.waiting = nil
+	}
+}
