@@ -34,7 +34,7 @@ func demoFlow(t *testing.T, browser context.Context) {
 		}
 	})
 	b := open(t, browser, weir(t, "demo"))
-	b.sees("a.node[aria-label=Takeover]", `/s in.* [1-9]\d* detected`)
+	b.sees("a.node[aria-label=Takeover]", `/s in.*/s out[1-9]\d* detected`)
 	b.press("a.node[aria-label=StockAtRisk]")
 	b.sees("aside", "StockAtRisk.*Keeps.*grocer.weir:")
 
