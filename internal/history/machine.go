@@ -84,7 +84,8 @@ type Machine struct {
 	link     *endpoint.Link     // of the program, if that is for an endpoint
 	relay    Relay              // or nil, if the rules run here
 	// explain, if set, borrows each detection's `@why`.
-	explain func(string)
+	explain    func(string)
+	explaining *why.Run
 
 	mark       Mark
 	program    *Program // nil before the first record
@@ -165,10 +166,11 @@ func (m *Machine) install(p *Program, at Place) {
 func (m *Machine) newEngine(p *load.Program) *engine.Engine {
 	if m.explain != nil {
 		explainer, _ := why.New(p, why.Options{Why: true}) // only a question can be wrong
-		return explainer.NewRun(func(e *event.Event) {
+		m.explaining = explainer.NewRun(func(e *event.Event) {
 			m.mark.Detection++
 			m.explain(why.Of(e))
-		}).Engine
+		})
+		return m.explaining.Engine
 	}
 	encoder := output.NewJSON(p.Outputs())
 	return p.NewEngine(m.workers, func(e *event.Event) {
@@ -222,8 +224,12 @@ func (m *Machine) change(c *RuleChange) (err error) {
 	if err != nil {
 		return err
 	}
+	before := m.explaining
 	m.install(program, place)
-	return m.engine.Resume(saved)
+	if err = m.engine.Resume(saved); before != nil {
+		m.explaining.Inherit(before)
+	}
+	return err
 }
 
 // handOver returns the state that the next program begins with. If that reads

@@ -3,6 +3,8 @@ package history
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -26,10 +28,22 @@ func (p *Past) Why(ctx context.Context, seq, last uint64) (string, error) {
 	for back := 1; ; back *= 2 {
 		from := max(0, len(marks)-back)
 		found, err := p.whyFrom(ctx, marks[from], seq, last)
+		if p.overtaken(marks[from], err) {
+			return p.Why(ctx, seq, last)
+		}
 		if err != nil || from == 0 || !why.IsPartial(found) {
 			return found, err
 		}
 	}
+}
+
+// overtaken reports whether a replay failed because retention removed its start meanwhile.
+func (p *Past) overtaken(start Mark, failure error) bool {
+	if failure == nil {
+		return false
+	}
+	_, err := os.Stat(p.checkpointPath(start.Record)) // which goes before its records
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (p *Past) whyFrom(ctx context.Context, mark Mark, seq, last uint64) (found string, err error) {

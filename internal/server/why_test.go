@@ -59,3 +59,36 @@ func TestPendingListsAbsencesAndTimersSoonestFirst(t *testing.T) {
 	has(t, s.call("GET /v1/pending?rule=Wach", ""), "404 *did you mean Watch?")
 	has(t, s.call("GET /v1/pending?limit=-1", ""), "400 *limit")
 }
+
+func TestWhyIsWholeAcrossAChangeOfOtherRules(t *testing.T) {
+	s := waitingSite(t)
+	has(t, s.call("POST /v1/events", `{"type":"B","time":0.5,"k":7}`+"\n"+a(1)+a(4)), "200")
+	const added = "detect Pair { over w: A last 2 events  emit n: count(w) }\n"
+	has(t, s.call("PUT /v1/rules", strings.Replace(waitingRules, "detect", added+"detect", 1)), "200")
+	has(t, s.call("POST /v1/events", a(5)+`{"type":"B","time":70,"k":8}`), "200")
+	var all string
+	for seq := 1; seq <= 4; seq++ {
+		all += s.call(fmt.Sprintf("GET /v1/detections/%d/why", seq), "")
+	}
+	has(t, all, `*{"rule":"Three","source":*"count":3,"events":[*{"k":1},"record":3*{"k":4},"record":3*{"k":5},"record":`)
+	has(t, all, `*{"rule":"Lonely","source":*"facts":[{"s":"x:door"`)
+	has(t, all, `*{"rule":"Watch","source":*"since":"1970-01-01T00:00:00.5Z"*{"k":7},"record":3`)
+	has(t, all, `*{"rule":"Pair","partial":true,`) // it got its first event by a warm-up
+}
+
+func TestWhySaysWhatRetentionHasRemoved(t *testing.T) {
+	s := waitingSite(t)
+	for _, body := range []string{a(3) + a(4) + a(5), a(6)} {
+		has(t, s.call("POST /v1/events", body), "200")
+		s.stop()
+		s.start()
+	}
+	s.stop()
+	s.storage.Retention.Size = 1 // only the newest stretch is kept
+	s.start()
+	eventually(t, func() string { return s.call("GET /v1/detections/1/why", "") }, "410 *retention")
+	s.stop()
+	s.storage.Retention.Size = 1 << 30
+	has(t, s.start().call("POST /v1/events", a(7)), "200")
+	has(t, s.call("GET /v1/detections/3/why", ""), `200 {"rule":"Three","partial":true,*"count":3,"events":[{"type":"A","time":"1970-01-01T00:00:07Z"`)
+}

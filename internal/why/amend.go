@@ -2,6 +2,7 @@ package why
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/weir-cep/weir/internal/check"
 	"github.com/weir-cep/weir/internal/event"
@@ -65,7 +66,7 @@ func amendRule(r *check.Rule, allFields bool) (n *notes, nodes []*expr.Node) {
 		case *check.Without:
 			nodes = append(nodes, stampIn(r, c.Operand.Slot))
 		case *check.Know:
-			n.facts[c], r.Slots = len(r.Slots), append(r.Slots, check.Slot{Name: "facts at " + c.Source.String()})
+			n.facts[c], r.Slots = len(r.Slots), append(r.Slots, check.Slot{Name: "facts " + strconv.Itoa(len(n.facts))})
 			nodes = append(nodes, &expr.Node{Op: expr.Var, Slot: n.facts[c]})
 		default:
 			if o := check.OperandOf(c); o != nil {

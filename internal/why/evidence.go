@@ -83,7 +83,7 @@ func (t *tracer) explain(f *expr.Frame) *explanation {
 
 // restoredSince reports whether the groups of a match that began at a position have
 // lost count of their events.
-func (t *tracer) restoredSince(first event.Position) bool { return !t.run.restored.Before(first.End) }
+func (t *tracer) restoredSince(first event.Position) bool { return !t.restored.Before(first.End) }
 
 func (t *tracer) explainFiring(x *explanation, machine *check.Machine, f *expr.Frame) {
 	var in *check.State
@@ -130,7 +130,7 @@ func (t *tracer) operandIn(note operandNote, f *expr.Frame) (o Operand, partial 
 	for _, stamp := range slices.Backward(group.Result(f, note.count+1).Items()) {
 		o.Events = append(o.Events, json.RawMessage(stamp.Text()[positionSize:]))
 	}
-	return o, int64(len(o.Events)) < min(o.Count, maxListed) && t.run.restored != event.Dawn
+	return o, int64(len(o.Events)) < min(o.Count, maxListed) && t.restored != event.Dawn
 }
 
 // stampOf returns "" for a tick, and for an event that was restored without one.

@@ -19,6 +19,9 @@ type tracer struct {
 	pipeline *clause.Pipeline
 	place    string // of the rule
 
+	// restored is the instant of the snapshot without evidence that it began at, or event.Dawn.
+	restored event.Instant
+
 	funnel    funnel
 	inquiries []*inquiry
 	stays     state.Table[stay] // of a machine's keys

@@ -70,8 +70,6 @@ type Run struct {
 	tracers  []*tracer
 	readers  [][]*tracer // by type
 	inquests []*inquest  // by question
-	// restored is the instant of the snapshot that it began at, or event.Dawn.
-	restored event.Instant
 }
 
 // NewRun returns a run that lends each detection to emit.
@@ -89,6 +87,20 @@ func (x *Explainer) NewRun(emit func(*event.Event)) *Run {
 		r.inquests = append(r.inquests, r.newInquest(q, nil))
 	}
 	return r
+}
+
+// Inherit follows the restoring of r from a snapshot of another Run, which has the
+// evidence of the rules that both have. That run is of no more use.
+func (r *Run) Inherit(before *Run) {
+	known := map[string]*tracer{}
+	for _, t := range before.tracers {
+		known[t.Fingerprint] = t
+	}
+	for _, t := range r.tracers {
+		if same := known[t.Fingerprint]; same != nil {
+			t.restored, t.stays = same.restored, same.stays
+		}
+	}
 }
 
 // Of returns the JSON of a detection's `@why`, given Options.Why.
@@ -114,7 +126,9 @@ type stamper struct {
 }
 
 func (s *stamper) Begin(first int64, now event.Instant) {
-	s.run.restored = now
+	for _, t := range s.run.tracers {
+		t.restored = now
+	}
 	s.Stage.Begin(first, now)
 }
 
