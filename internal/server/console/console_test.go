@@ -81,6 +81,7 @@ func workbenchFlow(t *testing.T, browser context.Context) {
 	b.sees("#state", "No errors")
 	b.replace(".editor textarea", "k > 2", "kk > 4")
 	b.sees(".line.error u", "^kk$")
+	b.sees(".problem code", "kk")
 	b.press(".problem")
 	if at := b.eval("document.activeElement.selectionStart"); at != strconv.Itoa(strings.Index(rules, "k > 2")) {
 		t.Errorf("the error's place is %s", at)
@@ -164,4 +165,8 @@ func longListFlow(t *testing.T, browser context.Context) {
 	b.eval("document.activeElement.select()") // chromedp types a key's character even if the page has prevented it
 	b.keys("k=7777 big")
 	b.sees(".count", "^11 of ")
+	b.keys("\r")
+	b.sees(".timeline", "a: A.*k 77779 ")
+	b.replace("input[type=search]", "big", "small")
+	b.sees(".master .empty:not([hidden])", "Nothing matches")
 }

@@ -2,19 +2,20 @@
 
 import {empty, fill, h} from './dom.js';
 import {explain} from './explanation.js';
-import {badge, clock, emitted, fields, number, parse, plural} from './format.js';
+import {badge, emitted, fields, moment, number, parse, plural} from './format.js';
 import {list} from './list.js';
+import {status} from './status.js';
 import {CAPACITY, follow, matcher, store} from './store.js';
 
 function row({line, type}) {
   const detection = parse(line);
-  return [h('time.muted', {title: detection.time}, clock(detection.time)), h('span', badge(type)), fields(emitted(detection))];
+  return [moment(detection.time, status.now.time), h('span', badge(type)), fields(emitted(detection))];
 }
 
 export function detectionsPage(signal) {
-  const search = h('input', {type: 'search', placeholder: 'Search: words, or field=value', 'aria-label': 'Search', 'aria-keyshortcuts': '/', oninput: refilter});
+  const search = h('input', {type: 'search', placeholder: 'Search: words, or field=value', 'aria-label': 'Search', 'aria-keyshortcuts': '/', oninput: refilter, onkeydown: leaveSearch});
   const types = h('select', {'aria-label': 'Type', onchange: refilter}, h('option', {value: ''}, 'All types'));
-  const pause = h('button', {onclick: togglePause}, 'Pause'), count = h('p.count.muted.small'), detail = h('div.detail');
+  const pause = h('button', {onclick: togglePause}, 'Pause'), count = h('p.count.muted.small'), nothing = empty(), detail = h('div.detail');
   const rows = list('Detections', row, seq => {
     history.replaceState(null, '', `#/detections/${seq}`);
     choose(seq);
@@ -35,6 +36,7 @@ export function detectionsPage(signal) {
     scanned = all.at(-1)?.seq ?? 0;
     store.types.forEach(offer);
     rows.show(matches);
+    fill(nothing, all.length ? 'Nothing matches.' : 'Nothing has been detected yet.').hidden = matches.length > 0;
     const total = all.length === CAPACITY && oldest > 1 ? `the latest ${number(CAPACITY)} detections` : plural(all.length, 'detection');
     fill(count, matches.length < all.length ? `${number(matches.length)} of ${total}` : total, paused && ' · paused');
   }
@@ -43,6 +45,12 @@ export function detectionsPage(signal) {
     matches = [];
     scanned = rows.element.scrollTop = 0;
     refresh();
+  }
+
+  function leaveSearch(event) {
+    if (event.isComposing || event.key !== 'Enter' && event.key !== 'ArrowDown') return;
+    event.preventDefault();
+    rows.enter();
   }
 
   function togglePause() {
@@ -74,5 +82,5 @@ export function detectionsPage(signal) {
   }, {signal});
   store.listener = () => store.rows.length ? due ??= setTimeout(refresh, 100) : refilter();
   follow(signal);
-  return {element: h('div.split', h('section.card.master', h('div.toolbar', search, types, pause), rows.element, count), detail), open};
+  return {element: h('div.split', h('section.card.master', h('div.toolbar', search, types, pause), nothing, rows.element, count), detail), open};
 }

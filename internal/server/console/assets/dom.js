@@ -31,6 +31,12 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** refill is fill for live content, which holds still while the user has selected some of it. */
+export function refill(element, ...children) {
+  const selection = getSelection();
+  if (selection.isCollapsed || !element.contains(selection.anchorNode)) fill(element, children);
+}
+
 export const card = (title, ...content) => h('section.card', h('h2', title), content);
 export const empty = text => h('p.empty', text);
 export const problem = error => h('p.notice.bad', {role: 'alert'}, error.message);

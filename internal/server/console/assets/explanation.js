@@ -3,30 +3,26 @@
 import {call, sleep} from './api.js';
 import {card, empty, fill, h, problem} from './dom.js';
 import {facts} from './facts.js';
-import {badge, dateTime, emitted, fields, number} from './format.js';
+import {badge, dateTime, emitted, fields, lasting, number} from './format.js';
 import {highlighted} from './highlight.js';
 import {timeline} from './timeline.js';
 
 function heading(detection, why) {
   const [, file, line] = why?.source?.match(/([^/\\]+):(\d+):\d+$/) ?? [];
   return h('section.card.heading',
-    h('div.toolbar', h('h1', badge(detection.type)), h('span.muted.grows', `#${number(detection['@seq'])} · ${dateTime(detection.time)} UTC`),
+    h('div.toolbar', h('h1', badge(detection.type)), h('span.muted.grows', [`#${number(detection['@seq'])}`, `${dateTime(detection.time)} UTC`, lasting(detection)].filter(Boolean).join(' · ')),
       file && h('a', {href: `#/workbench/${encodeURIComponent(file)}/${line}`}, `${file}:${line}`)),
     fields(emitted(detection)),
     why?.state && h('p.muted', `${why.rule} was in the state ${why.state.name} since ${dateTime(why.state.since)}, and fired `, h('code', highlighted(why.state.handler))));
 }
 
-/** knowledge has the graph's part in a detection, and in the derived events behind it. */
-function knowledge(why, found = new Map()) {
-  for (const part of why.graph ?? []) found.set(JSON.stringify(part), part);
-  for (const operand of why.operands ?? []) for (const event of operand.events ?? []) if (event.why) knowledge(event.why, found);
-  return [...found.values()];
-}
+/** chain has an explanation, and those of the derived events behind it. */
+const chain = why => [why, ...(why.operands ?? []).flatMap(operand => operand.events).flatMap(event => event.why ? chain(event.why) : [])];
 
 function body(detection, why) {
-  const graph = knowledge(why);
+  const all = chain(why), graph = [...new Map(all.flatMap(one => one.graph ?? []).map(part => [JSON.stringify(part), part])).values()];
   return [
-    why.partial && h('p.notice.warn', 'The server no longer has some of these events.'),
+    all.some(one => one.partial) && h('p.notice.warn', 'Some evidence is missing: retention has removed it, or it came before the rule was deployed.'),
     card('Timeline', timeline(detection, why)),
     graph.length > 0 && card('Graph path', graph.map(facts)),
     h('details.card', h('summary', 'JSON'), h('pre', JSON.stringify({...detection, '@why': why}, null, 2))),

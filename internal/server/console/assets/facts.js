@@ -21,11 +21,11 @@ function path(facts) {
     if (isLiteral(fact.o) || fact.p === 'rdf:type' && fact.o.startsWith('owl:')) node(fact.s).lines.push(`${short(verb(fact.p))} ${short(fact.o)}`);
     else edges.push({from: node(fact.s), to: node(fact.o), fact});
   }
-  for (const n of nodes.values()) Object.assign(n, {width: 20 + 7 * Math.max(...n.lines.map(line => line.length)), height: 14 + 15 * n.lines.length});
+  for (const n of nodes.values()) Object.assign(n, {width: 20 + 7.5 * Math.max(...n.lines.map(line => line.length)), height: 14 + 15 * n.lines.length});
   // That a property is transitive is no step of the path.
   const drawn = [...nodes.values()].filter(n => !edges.some(edge => edge.fact.p === n.term));
   const links = edges.filter(edge => drawn.includes(edge.from) && drawn.includes(edge.to));
-  const size = layOut(drawn, links, {gapX: 10 + 5.5 * Math.max(6, ...links.map(edge => short(verb(edge.fact.p)).length)), gapY: 22});
+  const size = layOut(drawn, links, {gapX: 16 + 6 * Math.max(6, ...links.map(edge => short(verb(edge.fact.p)).length)), gapY: 22});
   return diagram(size, 'The stated facts',
     links.map(edge => [svg('path.edge', {d: edge.d}), svg('text.verb', {x: edge.label.x, y: edge.label.y - 6}, svg('title', words(edge.fact)), short(verb(edge.fact.p)))]),
     drawn.map(n => svg('g.node.term', {transform: `translate(${n.x},${n.y - n.height / 2})`}, svg('title', n.term),

@@ -13,6 +13,15 @@ export const millis = time => Date.parse(time.replace(/(\.\d{3})\d+/, '$1'));
 export const clock = time => time.slice(11, 19);
 export const dateTime = time => `${time.slice(0, 10)} ${clock(time)}`;
 
+/** moment leaves out the date if it is that of the stream's time, now. */
+export const moment = (time, now = '') => h('time.muted', {title: time}, time.slice(0, 10) === now.slice(0, 10) ? clock(time) : dateTime(time));
+
+/** lasting tells the length of an event that is not a point. */
+export const lasting = ({start, time}) => start && `lasts ${duration(millis(time) - millis(start))}`;
+
+/** quoting shows as code what a message of the compiler has in backticks. */
+export const quoting = text => text.split(/`([^`]+)`/).map((part, i) => i % 2 ? h('code', part) : part);
+
 /** duration gives the two largest units. */
 export function duration(ms) {
   if (ms < 1000) return ms ? `${Math.round(ms)}ms` : '0s';

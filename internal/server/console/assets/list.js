@@ -33,7 +33,10 @@ export function list(label, draw, choose) {
     const step = {ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity}[event.key];
     if (!step || !items.length) return;
     event.preventDefault();
-    const index = Math.max(0, Math.min(items.length - 1, (chosen === null ? -1 : indexOf(chosen)) + step));
+    goTo(Math.max(0, Math.min(items.length - 1, (chosen === null ? -1 : indexOf(chosen)) + step)));
+  }
+
+  function goTo(index) {
     element.scrollTop = Math.min(index * ROW, Math.max(element.scrollTop, (index + 1) * ROW - element.clientHeight));
     choose(at(index).seq);
   }
@@ -48,6 +51,12 @@ export function list(label, draw, choose) {
       content.style.height = `${items.length * ROW}px`;
       if (anchor) element.scrollTop = indexOf(anchor.seq) * ROW + top % ROW;
       paint();
+    },
+    /** enter moves the focus to the list, and chooses its newest item. */
+    enter() {
+      if (!items.length) return;
+      element.focus();
+      goTo(0);
     },
     mark(seq) {
       chosen = seq;

@@ -1,15 +1,15 @@
 // The page of what is awaited, soonest first.
 
 import {call, poll} from './api.js';
-import {empty, fill, h, problem, table} from './dom.js';
+import {empty, fill, h, problem, refill, table} from './dom.js';
 import {badge, dateTime, duration, fields, millis, number} from './format.js';
 import {highlighted} from './highlight.js';
 import {status} from './status.js';
 
 const LIMIT = 200;
 
-function row(item) {
-  const since = millis(item.since), deadline = millis(item.deadline), now = millis(status.now.time ?? item.since);
+function row(item, now) {
+  const since = millis(item.since), deadline = millis(item.deadline);
   const events = (item.operands ?? []).flatMap(operand => operand.events);
   return [
     badge(item.rule),
@@ -31,8 +31,11 @@ export function pendingPage(signal) {
     try {
       const {total, pending} = await call(`v1/pending?${new URLSearchParams({limit: LIMIT, ...name && {rule: name}})}`, {signal});
       if (name !== rule.value) return;
-      fill(count, total > pending.length ? `The soonest ${pending.length} of ${number(total)}` : number(total), ' will be decided unless an event comes first.');
-      fill(content, total ? table(['Rule', 'For', 'Awaits', 'Deadline (UTC)', 'Time passed', '#Left'], pending.map(row)) : empty('Nothing is awaited.'));
+      fill(count, total > 0 && `${number(total)} will be decided unless an event comes first.`, total > pending.length && ` These are the soonest ${pending.length}.`);
+      // The status may be older than the list.
+      const now = Math.max(...[status.now.time, ...pending.map(item => item.since)].filter(Boolean).map(millis));
+      const rows = pending.map(item => row(item, now));
+      refill(content, total ? table(['Rule', 'For', 'Awaits', 'Deadline (UTC)', 'Time passed', '#Left'], rows) : empty('Nothing is awaited.'));
     } catch (error) {
       fill(content, problem(error));
     }

@@ -1,9 +1,9 @@
 // The page of rules: totals, the graph of rules, and the inputs and outputs.
 
 import {call, poll} from './api.js';
-import {card, empty, fill, h, table} from './dom.js';
+import {card, empty, fill, h, refill, table} from './dom.js';
 import {flow} from './flow.js';
-import {badge, bytes, number, rate} from './format.js';
+import {badge, bytes, number, quoting, rate} from './format.js';
 import {onStatus, rateOf, status} from './status.js';
 
 const sum = (inputs, key) => inputs.reduce((total, input) => total + input[key], 0);
@@ -47,8 +47,8 @@ function counters(rule) {
 function description(parts, counts) {
   const detected = new Set(parts.filter(part => !part.silent).flatMap(part => part.emits));
   return [
-    h('h2', parts[0].name), counts,
-    h('h3', 'Keeps'), parts.flatMap(part => part.keeps).map(text => h('p', text)),
+    h('div.toolbar', h('h2.grows', parts[0].name), h('a.small', {href: '#/rules'}, 'Close')), counts,
+    h('h3', 'Keeps'), parts.flatMap(part => part.keeps).map(text => h('p', quoting(text))),
     detected.size > 0 && [h('h3', 'Detections'), h('p', [...detected].map(type => [h('a', {href: `#/detections/type=${encodeURIComponent(type)}`}, badge(type)), ' ']))],
     h('h3', 'Source'), parts.map(({file, line}) => h('p', h('a', {href: `#/workbench/${encodeURIComponent(file)}/${line}`}, `${file}:${line}`))),
   ];
@@ -60,11 +60,11 @@ export function rulesPage(signal) {
   const partsOf = () => outline?.rules.filter(rule => encodeURIComponent(rule.name) === chosen) ?? [];
 
   function update() {
-    fill(tiles, totals(status.now));
-    fill(below, connections(status.now));
+    refill(tiles, totals(status.now));
+    refill(below, connections(status.now));
     graph?.update(live);
     const rule = live(partsOf()[0]?.name);
-    if (rule) fill(counts, counters(rule));
+    if (rule) refill(counts, counters(rule));
   }
 
   function open(name = '') {

@@ -1,19 +1,21 @@
 // The panel that tries a draft, and shows what would change.
 
 import {empty, fill, h, problem, table} from './dom.js';
-import {badge, clock, emitted, fields, number, plural} from './format.js';
+import {badge, emitted, fields, lasting, moment, number, plural} from './format.js';
+import {status} from './status.js';
 
 const stretches = {'5m': 'The last 5 minutes', '1h': 'The last hour', '1d': 'The last day', '1w': 'The last week', '': 'A pasted sample'};
 
 function listed(title, look, detections, total, open) {
   return total > 0 && h(`details.changes.${look}`, {open},
     h('summary', `${title}: ${number(total)}`, detections.length < total && h('span.muted', ` (the first ${detections.length})`)),
-    detections.map(d => h('div.change', h('time.muted', {title: d.time}, clock(d.time)), badge(d.type), fields(emitted(d)))));
+    detections.map(d => h('div.change', moment(d.time, status.now.time), badge(d.type), h('span', fields(emitted(d)), h('span.muted', {title: d.start}, lasting(d))))));
 }
 
 function report(result, ofSample) {
   const [added, removed, same] = ['added', 'removed', 'same'].map(key => result.types.reduce((sum, type) => sum + type[key], 0));
   const signed = (look, sign, n) => n ? h(`span.${look}`, sign + number(n)) : h('span.muted', '0');
+  const changedFirst = result.types.toSorted((a, b) => b.added + b.removed - a.added - a.removed);
   return [
     h('p.verdict', h('strong', added + removed ? `${number(added)} added, ${number(removed)} removed` : 'No change'),
       h('span.muted', ` against the running rules, from ${plural(result.read, 'message')}`)),
@@ -21,7 +23,7 @@ function report(result, ofSample) {
     result.unmatched > 0 && h('p.notice.warn', `${plural(result.unmatched, 'message')} had no declared type.`),
     result.rejected > 0 && h('div.notice.warn', `${plural(result.rejected, 'message')} could not be used.`,
       h('ul', result.problems.map(p => h('li', ofSample && `Line ${p.line}: `, p.cause, p.fix && `; ${p.fix}`)))),
-    result.types.length ? table(['Type', '#Running', '#Draft', '#Added', '#Removed'], result.types.map(t =>
+    result.types.length ? table(['Type', '#Running', '#Draft', '#Added', '#Removed'], changedFirst.map(t =>
       [badge(t.type), number(t.same + t.removed), number(t.same + t.added), signed('good', '+', t.added), signed('bad', '−', t.removed)])) : empty('Neither detects anything here.'),
     listed('Added', 'added', result.added, added, true),
     listed('Removed', 'removed', result.removed, removed, true),

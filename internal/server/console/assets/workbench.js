@@ -4,7 +4,7 @@ import {call, isDenied} from './api.js';
 import {confirmed, fill, h, problem} from './dom.js';
 import {Draft} from './draft.js';
 import {editor} from './editor.js';
-import {badge, plural} from './format.js';
+import {badge, plural, quoting} from './format.js';
 import {askForToken} from './signin.js';
 import {trialPanel} from './trial.js';
 
@@ -12,7 +12,7 @@ function effectOf({kept, removed, warmed}, overtaken) {
   return [
     overtaken && h('p.notice.warn', 'The running rules have changed since you began. Deploying undoes that change.'),
     warmed.length > 0 && [h('h3', 'New or changed'), warmed.map(rule => h('p', badge(rule.name), ` warms up over ${rule.over}`,
-      rule.depends_on_older && h('span.muted', `; ${rule.depends_on_older}`)))],
+      rule.depends_on_older && h('span.muted', '; ', quoting(rule.depends_on_older))))],
     removed.length > 0 && [h('h3', 'Removed'), h('p', removed.map(name => [badge(name), ' ']))],
     h('p.muted', `Unchanged, with their state: ${plural(kept.length, 'rule')}.`),
   ];
@@ -49,7 +49,7 @@ export function workbenchPage(signal) {
     diagnostics = found;
     text.mark(found.filter(d => d.file === file));
     fill(problems, found.map(d => h(`button.problem.${d.severity}`, {onclick: () => goTo(d.file, d.line, d.column)},
-      d.file && h('span.muted', `${d.file}:${d.line}:${d.column} `), d.message, d.fix && h('span.fix', d.fix))));
+      d.file && h('span.muted', `${d.file}:${d.line}:${d.column} `), quoting(d.message), d.fix && h('span.fix', quoting(d.fix)))));
   }
 
   async function check(abandoned, done = 'No errors') {
