@@ -98,7 +98,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 	}
 	config := server.Config{
 		Rules: &server.RuleFiles{Path: rules, Graphs: a.graphs, Private: f.private()}, Inputs: f.inputs, Outputs: f.outputs,
-		Schemes: schemes.All, Log: log,
+		Schemes: schemes.All, Log: log, Endpoint: a.endpoint,
 	}
 	storage, err := f.resolve(&config)
 	if err != nil {

@@ -160,6 +160,7 @@ paths:
         "413": {$ref: "#/components/responses/Failure", description: The sample is too large.}
         "422": {$ref: "#/components/responses/Failure", description: "The rules do not compile, the sample cannot be read, or a limit was reached."}
         "429": {$ref: "#/components/responses/Failure", description: Another trial is under way.}
+        "502": {$ref: "#/components/responses/Failure", description: The SPARQL endpoint has failed.}
         default: {$ref: "#/components/responses/Failure"}
   /v1/graph:
     post:

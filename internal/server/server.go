@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/weir-cep/weir/internal/connect"
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/history"
 )
 
@@ -26,6 +27,8 @@ type Config struct {
 	Inputs, Outputs []string // URLs
 	Schemes         connect.Schemes
 	Log             *slog.Logger
+	// Endpoint is that of --graph, or nil. Trials ask it.
+	Endpoint *endpoint.Endpoint
 	// Alone is set if several servers share the backend. Until ctx ends, it runs work
 	// whenever a duty falls to this one, with a context that ends when it moves on.
 	Alone func(ctx context.Context, duty string, work func(context.Context))

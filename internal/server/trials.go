@@ -45,12 +45,14 @@ func (s *Server) postTrial(w http.ResponseWriter, r *http.Request) error {
 		ctx, cancel := context.WithTimeout(r.Context(), trialTime)
 		defer cancel()
 		defer context.AfterFunc(s.stopping, cancel)()
-		result, err := trial.Compare(ctx, s.backend.Program().Program, program.Program, source)
+		result, err := trial.Compare(ctx, s.backend.Program().Program, program.Program, source, s.config.Endpoint)
 		switch {
 		case errors.Is(err, context.DeadlineExceeded):
 			return refusal(http.StatusUnprocessableEntity, "the trial took more than %v: try less, or use `weir run`, which has no limit", trialTime)
 		case errors.Is(err, trial.ErrTooMany), errors.Is(err, trial.ErrUnreadable):
 			return refusal(http.StatusUnprocessableEntity, "%v", err)
+		case errors.Is(err, trial.ErrUnanswered):
+			return refusal(http.StatusBadGateway, "%v", err)
 		case err == nil:
 			answer(w, http.StatusOK, result)
 		}

@@ -1,6 +1,7 @@
 package endpoint_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -13,5 +14,15 @@ func TestExplainingOverAnEndpointChangesNoDetection(t *testing.T) {
 			t.Errorf("%s: %+v", plan, o)
 		}
 		contains(t, o.stdout, `example.org/c0","@why":`)
+	}
+}
+
+func TestATrialAsksTheEndpoint(t *testing.T) {
+	s := serve(t, write(t, "rules.weir", millRules), t.TempDir(), "--graph", publish(t, millGraph))
+	s.send(0, 1, 2)
+	draft := map[string]string{"rules.weir": strings.Replace(millRules, "know", "not know", 1)}
+	for key, value := range map[string]string{"last": "1h", "sample": quotes(0, 0, 1)} {
+		body, _ := json.Marshal(map[string]any{"files": draft, key: value})
+		contains(t, s.call("POST", "/v1/trials", string(body)), `"types":[{"type":"Mill","added":1,"removed":1,"same":0}]`)
 	}
 }

@@ -2,8 +2,10 @@ package trial
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format/output"
@@ -37,13 +39,21 @@ type run struct {
 	bytes  int
 }
 
-func runOver(ctx context.Context, program *load.Program, source Source) (*run, error) {
+func runOver(ctx context.Context, program *load.Program, source Source, remote *endpoint.Endpoint) (*run, error) {
 	r := &run{program: program, stride: strideOf(program), from: history.Dawn}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	defer r.stop(nil)
+	var link *endpoint.Link
+	if program.Plan.Program.Remote {
+		link = remote.Link(program)
+		r.program = link.Program
+		context.AfterFunc(r.ctx, link.Close)
+	}
 	err := source(r)
 	if r.ctx.Err() != nil {
 		return nil, context.Cause(r.ctx)
+	} else if link.Err() != nil {
+		return nil, fmt.Errorf("%w: %w", ErrUnanswered, link.Err())
 	}
 	return r, err
 }

@@ -5,10 +5,12 @@ package trial
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/history"
 	"github.com/weir-cep/weir/internal/load"
 )
@@ -22,6 +24,9 @@ const (
 
 // ErrTooMany ends a trial whose detections are too large to compare.
 var ErrTooMany = fmt.Errorf("the detections have more than %d MiB: try less, or use `weir run`, which has no limit", maxBytes>>20)
+
+// ErrUnanswered ends a trial whose endpoint has failed.
+var ErrUnanswered = errors.New("the trial got no answer from the graph")
 
 // A Result compares the tried program with the running one.
 type Result struct {
@@ -51,13 +56,14 @@ type Count struct {
 	Same    int    `json:"same"`
 }
 
-// Compare runs both programs over a source, on one core, until ctx ends.
-func Compare(ctx context.Context, running, tried *load.Program, source Source) (*Result, error) {
-	before, err := runOver(ctx, running, source)
+// Compare runs both programs over a source, on one core, until ctx ends. Those that
+// were compiled for an endpoint ask it as it is now.
+func Compare(ctx context.Context, running, tried *load.Program, source Source, remote *endpoint.Endpoint) (*Result, error) {
+	before, err := runOver(ctx, running, source, remote)
 	if err != nil {
 		return nil, err
 	}
-	after, err := runOver(ctx, tried, source)
+	after, err := runOver(ctx, tried, source, remote)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func TestEndlessWorkEndsWithItsContext(t *testing.T) {
 		"machine M by k { state s { match A goto s  after 1ms goto s } }",
 	} {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-		_, err := Compare(ctx, compile(t, plain), compile(t, plain+rules), years)
+		_, err := Compare(ctx, compile(t, plain), compile(t, plain+rules), years, nil)
 		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%s: %v", rules, err)
 		}
@@ -40,14 +40,14 @@ func TestEndlessWorkEndsWithItsContext(t *testing.T) {
 
 func TestDetectionsAreBounded(t *testing.T) {
 	flood := compile(t, plain+`detect Tick { on t: clock every 1s  emit text: "`+strings.Repeat("x", 1<<14)+`" }`)
-	if _, err := Compare(t.Context(), compile(t, plain), flood, years); !errors.Is(err, ErrTooMany) {
+	if _, err := Compare(t.Context(), compile(t, plain), flood, years, nil); !errors.Is(err, ErrTooMany) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestStridesLoseNoTickAndListsAreCut(t *testing.T) {
 	sample := Sample(`{"time":0.5,"k":1}`+"\n"+`{"time":5000.5,"k":1}`, format.Options{})
-	result, err := Compare(t.Context(), compile(t, plain), compile(t, plain+"detect Tick { on t: clock every 1s  emit n: 1 }"), sample)
+	result, err := Compare(t.Context(), compile(t, plain), compile(t, plain+"detect Tick { on t: clock every 1s  emit n: 1 }"), sample, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
