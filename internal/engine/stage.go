@@ -183,7 +183,7 @@ func (s *Stage) step() {
 	if s.nextAlarm == s.time.Now {
 		s.ring()
 	}
-	for i := 0; i < len(s.agenda); i++ {
+	for i := 0; i < len(s.agenda); i++ { //nolint:intrange // a rule may add to the agenda
 		if s.jumbled {
 			slices.SortFunc(s.agenda[i:], func(a, b *rule) int { return a.index - b.index })
 			s.jumbled = false

@@ -60,7 +60,7 @@ func TestPackedValuesComeBackAndCutOnesAreRefused(t *testing.T) {
 		if got, n := Unpack(packed); n != len(packed) || got.Kind() != v.Kind() || Compare(got, v) != 0 {
 			t.Errorf("%v came back as %v after %d of %d bytes", v, got, n, len(packed))
 		}
-		for cut := range len(packed) {
+		for cut := range packed {
 			if got, n := Unpack(packed[:cut]); n != 0 {
 				t.Errorf("%v cut to %d bytes gave %v", v, cut, got)
 			}
