@@ -74,7 +74,7 @@ func (p *Program) readGraph(b *graph.Builder, g *check.Graph, o Options, diagnos
 	}
 	if strings.Contains(g.Path, "://") {
 		diagnostics.Errorf(g.Span, "graph-file", "%s is an address, and only a file can be named here", g.Path).
-			WithFix("give a SPARQL endpoint to `weir run` or `weir serve` as --graph URL, or save the graph as a file")
+			WithFix("give a SPARQL endpoint to `weir run`, `serve` or `explain` as --graph URL, or save the graph as a file")
 		return
 	}
 	p.Files = append(p.Files, g.Path)

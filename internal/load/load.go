@@ -53,7 +53,11 @@ func Compile(sources []*syntax.Source, o Options) (*Program, syntax.Diagnostics)
 	}
 	p.readTables(o, &diagnostics)
 	p.readGraphs(o, &diagnostics)
-	if !diagnostics.HasErrors() && !o.Check.Remote {
+	switch {
+	case diagnostics.HasErrors():
+	case o.Check.Remote:
+		p.checkCausesAreLocal(&diagnostics)
+	default:
 		p.checkVocabulary(&diagnostics)
 	}
 	if diagnostics.Sort(); diagnostics.HasErrors() {

@@ -59,6 +59,16 @@ func (p *Program) checkVocabulary(diagnostics *syntax.Diagnostics) {
 	}
 }
 
+// checkCausesAreLocal refuses a codebook that an endpoint would leave empty.
+func (p *Program) checkCausesAreLocal(diagnostics *syntax.Diagnostics) {
+	for _, predicate := range p.causalPredicates() {
+		if !p.Data.Graph.Mentions(predicate.Value.Text()) {
+			diagnostics.Errorf(predicate.Span, "endpoint-diagnose", "`diagnose` does not ask an endpoint, and the local graph has no fact with this predicate").
+				WithFix("save those facts as a file, and give it with another --graph")
+		}
+	}
+}
+
 func isLiteral(params []check.Param, n sparql.Node) bool {
 	return n.Kind == sparql.Parameter && params[n.Index].Type.Kind != event.IRI && params[n.Index].Type.Kind != event.Any
 }
