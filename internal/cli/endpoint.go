@@ -27,6 +27,10 @@ var defaultEndpointFlags = func() endpointFlags {
 	return endpointFlags{string(o.Plan), o.Latency.String(), o.Refresh.String(), o.Timeout.String(), fmt.Sprint(o.Memory/1e6, "MB")}
 }()
 
+// endpointGrace is how long a server that is told to stop waits for an endpoint. The
+// batch that waited is then refused, and nothing of it is stored.
+const endpointGrace = 3 * time.Second
+
 // declareEndpoint is declareGraph for a command that can also ask an endpoint.
 func (a *app) declareEndpoint(cmd *cobra.Command) {
 	a.declareGraph(cmd)

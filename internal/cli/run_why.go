@@ -68,7 +68,7 @@ func (s *sink) tellWhy() {
 	}
 	if s.explainer.Stats && s.endpoint != nil {
 		c := s.endpoint.Counts()
-		lines = append(lines, fmt.Sprintf("endpoint: queries sent %d, of them again %d; results received %d", c.Queries, c.Retries, c.Results), "")
+		lines = append(lines, fmt.Sprintf("endpoint: %d queries sent (%d of them again), %d results received", c.Queries, c.Retries, c.Results), "")
 	}
 	for i, q := range s.explainer.Questions {
 		lines = append(lines, "Why not "+q.String()+"?")

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -95,6 +96,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 			return errClusterEndpoint
 		}
 		a.graphs = append(a.graphs, history.EndpointGraph)
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(endpointGrace, a.endpoint.Abandon) })()
 	}
 	config := server.Config{
 		Rules: &server.RuleFiles{Path: rules, Graphs: a.graphs, Private: f.private()}, Inputs: f.inputs, Outputs: f.outputs,
@@ -131,7 +133,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags, rules string) error {
 		f.data = "JetStream"
 	}
 	config.Log.Info("listening", "url", f.url(listener), "data", f.data)
-	if err := runServer(ctx, s, backend.Run, listener, reloads); err != nil {
+	if err := runServer(ctx, s, backend.Run, listener, reloads); err != nil && !errors.Is(err, context.Canceled) {
 		config.Log.Error("stopped", "error", err)
 		return failed
 	}

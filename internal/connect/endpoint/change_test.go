@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -16,6 +19,7 @@ import (
 	"time"
 
 	"github.com/weir-cep/weir/internal/cli"
+	"github.com/weir-cep/weir/internal/history"
 )
 
 // A served is a `weir serve` in this process.
@@ -178,8 +182,7 @@ func crashed(t *testing.T, data string) string {
 }
 
 func TestARestartedServerDetectsWhatItDidWhateverTheEndpointSays(t *testing.T) {
-	rules := write(t, "rules.weir", notMills+`detect Pair { on a: Quote then b: Quote  within 4s
-		know { $a.company a ex:Mill ; ex:rating ?r . $b.company ex:rating ?r }  emit a.company, rating: ?r }`)
+	const rules = "testdata/recorded.weir"
 	for _, plan := range []string{"poll", "rewrite"} {
 		t.Run(plan, func(t *testing.T) {
 			data, args := t.TempDir(), []string{"--graph", publish(t, millGraph), "--graph-plan", plan}
@@ -225,6 +228,72 @@ func TestAServerWhoseEndpointFailsAcknowledgesNothingAndStops(t *testing.T) {
 	}
 }
 
+func TestAServerThatIsToldToStopDoesNotWaitOutItsEndpoint(t *testing.T) {
+	t.Parallel()
+	held := make(chan struct{}, 100)
+	relay := newRelay(t, publish(t, millGraph), func(w http.ResponseWriter, r *http.Request, real func() []byte) {
+		if isForFacts(r) {
+			held <- struct{}{}
+			<-r.Context().Done()
+		} else {
+			_, _ = w.Write(real())
+		}
+	})
+	s := serve(t, write(t, "rules.weir", notMills), t.TempDir(), "--graph", relay.URL, "--graph-plan", "poll", "--graph-timeout=1h")
+	acknowledged := make(chan bool)
+	go func() {
+		response, err := http.Post(s.url+"/v1/events", "", strings.NewReader(quotes(0, 0)))
+		acknowledged <- err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	}()
+	<-held
+	if status, log := s.stop(); status != 0 || <-acknowledged {
+		t.Errorf("status %d, or the batch was acknowledged\n%s", status, log)
+	}
+}
+
+var store = flag.Bool("store", false, "write the data folder of this version, if there is none")
+
+// The stored folders are never rewritten: each has the answers that a released weir recorded.
+func TestStoredAnswersOfEachVersionReplay(t *testing.T) {
+	if *store {
+		data := t.TempDir()
+		s := serve(t, "testdata/recorded.weir", data, "--graph", publish(t, millGraph))
+		s.send(0, 2, 1, 2)
+		if err := os.CopyFS(fmt.Sprint("testdata/format-", history.Version), os.DirFS(crashed(t, data))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for version := 1; version <= history.Version; version++ {
+		var got strings.Builder
+		machine, err1 := history.NewMachine(nil, 1, nil, func(_ uint64, line []byte) { got.Write(line) })
+		past, err2 := history.OpenPast(fmt.Sprint("testdata/format-", version))
+		if err := errors.Join(err1, err2); err != nil {
+			t.Fatal(err)
+		}
+		end, err := past.End()
+		err = errors.Join(err, past.Records(t.Context(), 0, end, func(r *history.Record) error {
+			_, err := machine.Apply(r)
+			return err
+		}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		sameLines(t, got.String(), `{"type":"Other","time":"2026-01-01T00:00:02Z","company":"http://example.org/c1","@seq":1}
+{"type":"Pair","time":"2026-01-01T00:00:02Z","start":"2026-01-01T00:00:00Z","company":"http://example.org/c0","rating":5,"@seq":2}
+{"type":"Pair","time":"2026-01-01T00:00:03Z","start":"2026-01-01T00:00:01Z","company":"http://example.org/c2","rating":1,"@seq":3}
+`)
+	}
+}
+
+func TestHistoryIsJudgedByTheEndpointAsItIsNow(t *testing.T) {
+	rules, data := write(t, "rules.weir", millRules), t.TempDir()
+	serve(t, rules, data, "--graph", publish(t, millGraph)).send(0, 1, 2)
+	got := detect(t, rules, "--history", data, "--graph", publish(t, changedMills))
+	if companies := strings.Join(companyName.FindAllString(got, -1), " "); companies != "c1 c2" {
+		t.Errorf("detects %q", companies)
+	}
+}
+
 func TestUploadedRulesAskTheServersEndpointAndNoOther(t *testing.T) {
 	other := newRelay(t, "", func(http.ResponseWriter, *http.Request, func() []byte) {})
 	s := serve(t, write(t, "rules.weir", notMills), t.TempDir(), "--graph", publish(t, millGraph))
@@ -247,8 +316,8 @@ func TestUploadedRulesAskTheServersEndpointAndNoOther(t *testing.T) {
 func TestStatsCountQueriesAndResults(t *testing.T) {
 	relay := newRelay(t, publish(t, millGraph), nil)
 	o := weir(t, "run", write(t, "rules.weir", notMills), write(t, "events.jsonl", quotes(0, 0, 1, 2)), "--graph", relay.URL, "--graph-plan", "poll", "--stats")
-	// The 500 rows that test for a cap, two counts, and two mills.
-	if contains(t, o.stderr, "queries sent 4, of them again 0; results received 504"); relay.asked() != 4 || strings.Count(o.stdout, "\n") != 1 {
+	// The 500 rows that test for a cap, two counts, no axioms, and two mills.
+	if contains(t, o.stderr, "5 queries sent (0 of them again), 504 results received"); relay.asked() != 5 || strings.Count(o.stdout, "\n") != 1 {
 		t.Errorf("%d queries: %+v", relay.asked(), o)
 	}
 }

@@ -183,6 +183,8 @@ func refusal(response *http.Response) error {
 	switch code := response.StatusCode; {
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
 		return fmt.Errorf("%w; set %s to USER:PASSWORD or Bearer TOKEN, or %[2]s_FILE to a file that holds that", err, CredentialsVariable)
+	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed:
+		return fmt.Errorf("%w; is that the address for queries?", err)
 	case code/100 == 3:
 		return fmt.Errorf("%w; if you trust it, use %s as the address", err, response.Header.Get("Location"))
 	case code == http.StatusRequestTimeout, code == http.StatusTooManyRequests, code == http.StatusPartialContent, code >= 500:

@@ -57,6 +57,8 @@ func Defaults() Options {
 type Endpoint struct {
 	options Options
 	store   store
+	life    context.Context
+	end     context.CancelFunc
 }
 
 // New checks the options, and contacts nobody.
@@ -68,8 +70,13 @@ func New(o Options) (*Endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Endpoint{options: o, store: store{client: c}}, nil
+	e := &Endpoint{options: o, store: store{client: c}}
+	e.life, e.end = context.WithCancel(context.Background())
+	return e, nil
 }
+
+// Abandon closes all Links, those to come included.
+func (e *Endpoint) Abandon() { e.end() }
 
 // Counts is what has passed between weir and an endpoint.
 type Counts struct {
@@ -106,7 +113,11 @@ type Link struct {
 func (e *Endpoint) Link(program *load.Program) *Link {
 	linked := *program
 	l := &Link{Endpoint: e, Program: &linked}
-	l.ctx, l.stop = context.WithCancel(context.Background())
+	life := context.Background()
+	if e != nil {
+		life = e.life
+	}
+	l.ctx, l.stop = context.WithCancel(life)
 	l.start = sync.OnceValue(func() error { return l.fail(l.prepare()) })
 	byIndex := map[int]*rule{} // which a plan that is made again keeps
 	for _, planned := range program.Plan.Rules {
@@ -162,11 +173,8 @@ func (l *Link) survey() error {
 	if l.stats, err = l.store.statistics(l.ctx, predicates); err != nil && l.ctx.Err() == nil {
 		l.options.Notify(fmt.Sprintf("the endpoint %s gives no statistics (%v), so plans begin without them", l.store.address, err))
 	}
-	for _, p := range predicates {
-		if usage, known := l.stats.Predicates[p]; known && usage.Triples == 0 && !l.Program.Data.Graph.Mentions(p) {
-			l.options.Notify(fmt.Sprintf("warning: the endpoint has no triple with the predicate <%s>; check its prefix and spelling", p))
-		}
-	}
+	l.warnOfAbsent(predicates)
+	l.warnOfAxioms()
 	return together(l.ctx, len(l.rules), func(ctx context.Context, i int) error { return l.rules[i].choose(ctx) })
 }
 

@@ -122,12 +122,19 @@ func TestAWrongCallContactsNobody(t *testing.T) {
 		"take the credentials out":    {rules, "--graph", strings.Replace(url, "//", "//ann:secret@", 1)},
 		"needs a --graph-refresh":     {rules, "--graph", url, "--graph-plan", "rewrite", "--graph-refresh", "0s"},
 		"is not a duration":           {rules, "--graph", url, "--graph-latency", "soon"},
+		"cannot be used with an endp": {rules, "--graph", url, "--sample", "50%"},
 		"only a file can be named":    {write(t, "from.weir", millRules+`graph from "`+url+`"`)},
 		"rules cannot change the gra": {write(t, "insert.weir", declarations+"detect D { on q: Quote  insert { $q.company a ex:Mill } }"), "--graph", url},
 	} {
 		o := weir(t, append([]string{"run"}, args...)...)
 		if contains(t, o.stderr, cause); o.status != 2 || strings.Contains(o.stderr, "secret") {
 			t.Errorf("%s: %+v", cause, o)
+		}
+	}
+	for _, args := range [][]string{{"check", rules}, {"test", rules}, {"graph", "query", "?s ?p ?o"}} {
+		o := weir(t, append(args, "--graph", url)...)
+		if contains(t, o.stderr, "only a file can be named"); o.status != 2 {
+			t.Errorf("%s: %+v", args[0], o)
 		}
 	}
 	if n := relay.asked(); n > 0 {

@@ -84,6 +84,29 @@ func TestTheEndpointsAxiomsCountOnlyWhereARuleNamesThem(t *testing.T) {
 	}
 }
 
+func TestASchemaThatStayedInTheStoreIsToldOf(t *testing.T) {
+	const schema = "ex:Mill rdfs:subClassOf ex:Maker . ex:in a owl:TransitiveProperty . ex:owns owl:inverseOf ex:heldBy . ex:Bank rdfs:subClassOf ex:Firm .\n"
+	args := []string{"explain", write(t, "rules.weir", declarations+`
+		detect D { on q: Quote  know { $q.company a ex:Maker, ex:Bank ; ex:in ?r ; ex:owns ?x ; ex:typo ?y } }`),
+		"--graph", publish(t, schema+"ex:c0 a ex:Mill ; ex:in ex:r0 ; ex:owns ex:c1 .")}
+	contains(t, weir(t, args...).stderr, "no triple with the predicate <http://example.org/typo>;",
+		"axioms about <http://example.org/Maker> and <http://example.org/in> and <http://example.org/owns>, which")
+	if o := weir(t, append(args, "--graph", write(t, "schema.ttl", prefixes+schema))...); o.status != 0 || strings.Contains(o.stderr, "axioms") {
+		t.Errorf("with the schema: %+v", o)
+	}
+}
+
+func TestDiagnoseTakesItsCausesFromTheLocalGraph(t *testing.T) {
+	rules := write(t, "rules.weir", declarations+`
+		define Mill { on q: Quote  know { $q.company a ex:Mill }  emit q.company }
+		detect Cause { over w: Mill every 1s  each d in diagnose(w.company, ex:causes)  emit d.problem }`)
+	contains(t, sameAsEmbedded(t, rules, quotes(0, 0, 1, 1), millGraph, "ex:strike ex:causes ex:c0 ."), "strike")
+	o := weir(t, "run", rules, "--graph", publish(t, millGraph+" ex:strike ex:causes ex:c0 ."))
+	if contains(t, o.stderr, "`diagnose` does not ask an endpoint"); o.status != 2 {
+		t.Errorf("with the causes at the endpoint: %+v", o)
+	}
+}
+
 func TestLiteralsMeanWhatTheyDoInAFile(t *testing.T) {
 	rules := write(t, "rules.weir", `prefix ex: <http://example.org/>
 		event Seen { text: string, amount: float, flag: bool, seen: time }

@@ -83,6 +83,22 @@ func (r *Rule) BlockOf(q graph.Question) int {
 	return slices.IndexFunc(r.blocks, func(b Block) bool { return b.Pattern == q.Pattern })
 }
 
+// Unreasoned returns the predicates and classes that the blocks name and the local
+// graph does not. No axiom gives them any meaning, unless a block names one itself.
+func (r *Rule) Unreasoned() (iris []string) {
+	if slices.ContainsFunc(r.Predicates, isAxiom) {
+		return nil
+	}
+	for _, b := range r.blocks {
+		for _, m := range b.Pattern.Mentions {
+			if m.IRI != rdf.Type && !r.local.Mentions(m.IRI) {
+				iris = append(iris, m.IRI)
+			}
+		}
+	}
+	return iris
+}
+
 // routes returns a new route for each block, with its subgraphs ranked.
 func (r *Rule) routes(stats *Statistics) []*route {
 	routes := make([]*route, len(r.blocks))
