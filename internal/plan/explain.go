@@ -94,6 +94,9 @@ func (r *Rule) explainHead(out *outline) {
 				for _, fence := range level.Fences {
 					out.line(3, "only back to the last %s", Quote(fence.Operand.Span))
 				}
+				if len(level.Asks) > 0 {
+					out.line(2, "go on only if %s", describeAsks(level.Asks))
+				}
 			}
 		}
 		if len(leaf.Worth) > 0 {

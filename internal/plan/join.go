@@ -62,6 +62,8 @@ type Level struct {
 	// GivesKey marks the first keyed operand of a search.
 	GivesKey bool
 	Checks   []*expr.Node
+	// Asks stands in for the leaf's Worth where the graph may change, and so is asked only now.
+	Asks []*Ask
 	// Decisive is whether, in the direction in which the policy prefers events,
 	// the first that gives a match beats all the rest.
 	Decisive bool

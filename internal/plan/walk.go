@@ -144,6 +144,11 @@ func (p *planner) planConditions(c changes) {
 			if len(search.Levels) > 0 && search.Levels[0].Index == Scan && search.Levels[0].Walk == nil {
 				search.Asks = asks
 			}
+			for _, level := range search.Levels {
+				if c.any && level.Index == Scan && level.Walk == nil {
+					level.Asks = p.knowledge.conditions(p.Join.Leaves[level.Leaf])
+				}
+			}
 		}
 	}
 }

@@ -30,15 +30,11 @@ type level struct {
 }
 
 func (h *head) newSearch(planned *plan.Search) search {
-	s := search{holds: expr.Condition(plan.All(planned.Checks))}
-	if len(planned.Asks) > 0 {
-		checks, knows := s.holds, h.pipeline.Knows(planned.Asks...)
-		s.holds = func(f *expr.Frame) bool { return checks(f) && knows(f) }
-	}
+	s := search{holds: h.condition(planned.Checks, planned.Asks)}
 	for _, l := range planned.Levels {
 		s.levels = append(s.levels, level{
 			Level: l, leaf: h.leaves[l.Leaf], forward: l.Decisive && h.rule.Consume != check.Recent,
-			probe: state.CompileKey(l.Probe), holds: expr.Condition(plan.All(l.Checks)), walk: h.newWalk(l.Walk),
+			probe: state.CompileKey(l.Probe), holds: h.condition(l.Checks, l.Asks), walk: h.newWalk(l.Walk),
 			fences: h.pipeline.Fences(l.Fences),
 		})
 	}
@@ -50,6 +46,15 @@ func (h *head) newSearch(planned *plan.Search) search {
 }
 
 func (s *search) futile() bool { return s.needs != nil && s.needs.events.Len() == 0 }
+
+func (h *head) condition(checks []*expr.Node, asks []*plan.Ask) expr.Cond {
+	holds := expr.Condition(plan.All(checks))
+	if len(asks) == 0 {
+		return holds
+	}
+	knows := h.pipeline.Knows(asks...)
+	return func(f *expr.Frame) bool { return holds(f) && knows(f) }
+}
 
 // complete finds the matches in which the arriving event, bound already, is l's.
 func (h *head) complete(l *leaf) {
