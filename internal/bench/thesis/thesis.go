@@ -78,48 +78,48 @@ func (l *lab) factors(context.Context) error {
 // savings counts results with caches off. The baseline fetches every property for every event.
 func (l *lab) savings(ctx context.Context) error {
 	fmt.Fprintln(l.out, "\nResults sent with caches off, and the share of them that `steps` saves (figure 8.11).")
-	fmt.Fprintln(l.out, "With FILTERs in place of constants, all values of a predicate are fetched, as in the thesis.")
-	row(l.out, "rule, patterns", "everything", "steps", "saved", "with FILTERs", "saved", "thesis, best")
+	fmt.Fprintln(l.out, "With FILTERs in place of constants, a step fetches all values of its predicate.")
+	row(l.out, "rule, patterns", "events", "everything", "steps", "saved", "with FILTERs", "saved", "thesis, best")
 	thesis := map[string]string{"star, 2": "60%", "star, 7": "90%"}
 	for _, s := range []shape{
 		{"star", 2, single}, {"star", 4, single}, {"star", 7, single},
 		{"and", 3, "on a: Quote and b: Quote " + pair}, {"then", 3, "on a: Quote then b: Quote " + pair}, {"or", 3, either}, {"not", 3, negated},
 	} {
-		all, err1 := l.stars.run(ctx, s.rule(true), remote.Poll, false, l.events)
-		steps, err2 := l.stars.run(ctx, s.rule(false), remote.Steps, false, l.events)
-		filtered, err3 := l.stars.run(ctx, s.rule(true), remote.Steps, false, l.events)
+		in := stream{l.events, companies}
+		if thesis[s.String()] == "" { // without a cache, more events only repeat the queries
+			in.events = max(companies, l.events/10)
+		}
+		all, _, err1 := l.stars.run(ctx, s.rule(true), remote.Poll, false, in, 1)
+		steps, _, err2 := l.stars.run(ctx, s.rule(false), remote.Steps, false, in, 1)
+		filtered, _, err3 := l.stars.run(ctx, s.rule(true), remote.Steps, false, in, 1)
 		if err := errors.Join(err1, err2, err3); err != nil {
 			return err
 		}
 		saved := func(o outcome) string { return fmt.Sprintf("%.1f%%", 100-100*float64(o.results)/float64(all.results)) }
-		name := fmt.Sprint(s.name, ", ", s.patterns)
-		row(l.out, name, all.results, steps.results, saved(steps), filtered.results, saved(filtered), thesis[name])
+		row(l.out, s, in.events, all.results, steps.results, saved(steps), filtered.results, saved(filtered), thesis[s.String()])
 	}
 	return nil
 }
 
 // rewrite is figure 9.5, which has ten times the events of the other experiments.
 func (l *lab) rewrite(ctx context.Context) error {
+	const times = 7
 	fmt.Fprintln(l.out, "\n`rewrite` with `then`, as the results grow (figure 9.5, where the thesis's rate falls")
-	fmt.Fprintln(l.out, "throughout; its best for any rewritten query is 28,000 events/s). Rates are the best of 3.")
+	fmt.Fprintf(l.out, "throughout; its best for any rewritten query is 28,000 events/s). Rates are the best of %d.\n", times)
 	row(l.out, "results", "fetch s", "events/s", "embedded", "ratio")
-	text, events := rule("on a: Quote then b: Quote  within 10ms  know { $a.company a ex:Listed . $b.company a ex:Listed }  emit a.company"), 10*l.events
+	text := rule("on a: Quote then b: Quote  within 10ms  know { $a.company a ex:Listed . $b.company a ex:Listed }  emit a.company")
+	in := stream{10 * l.events, companies}
 	for _, results := range []int{4000, 22_000, 44_000, 88_000} {
 		s, err := l.publish(ctx, fmt.Sprint("listed", results), listedGraph(results))
 		if err != nil {
 			return err
 		}
-		var fetches, ours, embedded []time.Duration
-		for range 3 {
-			o, err1 := s.run(ctx, text, remote.Rewrite, true, events)
-			e, err2 := s.runEmbedded(text, events)
-			if err := errors.Join(err1, err2); err != nil {
-				return err
-			}
-			fetches, ours, embedded = append(fetches, o.start), append(ours, o.run), append(embedded, e.run)
+		ours, embedded, err := s.run(ctx, text, remote.Rewrite, true, in, times)
+		if err != nil {
+			return err
 		}
-		a, b := float64(events)/slices.Min(ours).Seconds(), float64(events)/slices.Min(embedded).Seconds()
-		row(l.out, results, decimal(slices.Min(fetches).Seconds()), int(a), int(b), decimal(a/b))
+		a, b := float64(in.events)/ours.run.Seconds(), float64(in.events)/embedded.run.Seconds()
+		row(l.out, results, decimal(ours.start.Seconds()), int(a), int(b), decimal(a/b))
 	}
 	return nil
 }
@@ -127,24 +127,50 @@ func (l *lab) rewrite(ctx context.Context) error {
 func decimal(x float64) string { return fmt.Sprintf("%.2f", x) }
 
 // plans times each plan as users get it, from its first query to its last detection.
+// The last three rows are those in which asking and fetching ahead differ the most.
 func (l *lab) plans(ctx context.Context) error {
-	fmt.Fprintln(l.out, "\nSeconds for each plan with the default options, its start included")
+	fmt.Fprintln(l.out, "\nSeconds for each plan with the default options, its start included: the best of 3, or one that takes over 3")
 	var names []any
 	for _, plan := range endpoint.Plans {
 		names = append(names, plan)
 	}
 	row(l.out, "rule, patterns", append(names, "auto / best")...)
-	for _, s := range []shape{{"star", 2, single}, {"star", 7, single}, {"then", 3, "on a: Quote then b: Quote " + pair}, {"or", 3, either}, {"not", 3, negated}} {
+	usual, star := stream{l.events, companies}, shape{"star", 2, single}
+	for _, c := range []struct {
+		name, rule string
+		in         stream
+	}{
+		{"star, 2", star.rule(false), usual},
+		{"star, 7", shape{"", 7, single}.rule(false), usual},
+		{"then, 2", shape{"", 2, "on a: Quote then b: Quote " + pair}.rule(false), usual},
+		{"or, 2", shape{"", 2, either}.rule(false), usual},
+		{"not, 2", shape{"", 2, negated}.rule(false), usual},
+		{"one batch", star.rule(true), stream{companies, companies}},
+		{"10,000 companies", star.rule(true), stream{l.events, 10_000}},
+		{"then, joined", rule(linked), usual},
+	} {
 		var seconds []float64
 		var cells []any
 		for _, plan := range endpoint.Plans {
-			o, err := l.stars.run(ctx, s.rule(false), plan, true, l.events)
+			took, err := l.time(ctx, c.rule, plan, c.in)
 			if err != nil {
 				return err
 			}
-			seconds, cells = append(seconds, (o.start+o.run).Seconds()), append(cells, decimal((o.start+o.run).Seconds()))
+			seconds, cells = append(seconds, took.Seconds()), append(cells, decimal(took.Seconds()))
 		}
-		row(l.out, fmt.Sprint(s.name, ", ", s.patterns), append(cells, decimal(seconds[0]/slices.Min(seconds[1:])))...) // auto is first
+		row(l.out, c.name, append(cells, decimal(seconds[0]/slices.Min(seconds[1:])))...) // auto is first
 	}
 	return nil
+}
+
+func (l *lab) time(ctx context.Context, rule string, plan remote.Plan, in stream) (time.Duration, error) {
+	var took []time.Duration
+	for len(took) == 0 || len(took) < 3 && took[0] < 3*time.Second {
+		o, _, err := l.stars.run(ctx, rule, plan, true, in, 1)
+		if err != nil {
+			return 0, err
+		}
+		took = append(took, o.start+o.run)
+	}
+	return slices.Min(took), nil
 }

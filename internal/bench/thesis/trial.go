@@ -2,6 +2,7 @@ package thesis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -51,9 +52,9 @@ func compile(rule string, o check.Options) (*load.Program, error) {
 	return program, nil
 }
 
-func drive(program *load.Program, n int) (o outcome) {
+func drive(program *load.Program, in stream) (o outcome) {
 	input := program.Inputs()[0]
-	events := quotes(n, input.Schema.ID, input.Rank)
+	events := in.quotes(input.Schema.ID, input.Rank)
 	e := program.NewEngine(1, func(e *event.Event) {
 		o.detections.count++
 		o.detections.checksum = event.Spread(o.detections.checksum+uint64(e.End.Time), e.Fields[0])
@@ -67,13 +68,13 @@ func drive(program *load.Program, n int) (o outcome) {
 	return o
 }
 
-func (s site) runEmbedded(rule string, events int) (outcome, error) {
+func (s site) runEmbedded(rule string, in stream) (outcome, error) {
 	program, err := compile(rule, check.Options{})
 	if err != nil {
 		return outcome{}, err
 	}
 	program.Data.Graph = s.embedded
-	return drive(program, events), nil
+	return drive(program, in), nil
 }
 
 func (s site) link(rule string, plan remote.Plan, cached bool) (*endpoint.Link, error) {
@@ -92,28 +93,39 @@ func (s site) link(rule string, plan remote.Plan, cached bool) (*endpoint.Link, 
 	return e.Link(program), nil
 }
 
-// run fails unless the plan detects what the embedded graph does.
-func (s site) run(ctx context.Context, rule string, plan remote.Plan, cached bool, events int) (outcome, error) {
+// run starts a plan, and then takes it through the stream so many times, each beside
+// the embedded graph. It returns the quickest of both, and fails if they detect differently.
+func (s site) run(ctx context.Context, rule string, plan remote.Plan, cached bool, in stream, times int) (ours, embedded outcome, err error) {
 	link, err := s.link(rule, plan, cached)
 	if err != nil {
-		return outcome{}, err
+		return ours, embedded, err
 	}
 	defer link.Close()
 	defer context.AfterFunc(ctx, link.Close)()
 	began := time.Now()
 	if err := link.Start(); err != nil {
-		return outcome{}, err
+		return ours, embedded, err
 	}
-	start, before := time.Since(began), link.Counts().Results
-	o := drive(link.Program, events)
-	if o.start, o.results = start, link.Counts().Results-before; link.Err() != nil {
-		return o, link.Err()
+	start := time.Since(began)
+	for i := range times {
+		before := link.Counts().Results
+		o := drive(link.Program, in)
+		o.start, o.results = start, link.Counts().Results-before
+		want, err := s.runEmbedded(rule, in)
+		if err := errors.Join(link.Err(), err); err != nil {
+			return ours, embedded, err
+		}
+		if o.detections != want.detections || want.detections.count == 0 {
+			return ours, embedded, fmt.Errorf("%s detects %v, and the embedded graph %v, with\n%s", plan, o.detections, want.detections, rule)
+		}
+		if i == 0 || o.run < ours.run {
+			ours = o
+		}
+		if i == 0 || want.run < embedded.run {
+			embedded = want
+		}
 	}
-	want, err := s.runEmbedded(rule, events)
-	if err == nil && (o.detections != want.detections || want.detections.count == 0) {
-		err = fmt.Errorf("%s detects %v, and the embedded graph %v, with\n%s", plan, o.detections, want.detections, rule)
-	}
-	return o, err
+	return ours, embedded, nil
 }
 
 // row prints a line of a table.

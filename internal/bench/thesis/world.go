@@ -100,9 +100,12 @@ type shape struct {
 const (
 	single  = "on a: Quote  know { $a }  emit a.company"
 	pair    = "within 10ms  know { $a $b }  emit first: a.company, second: b.company"
+	linked  = "on a: Quote then b: Quote  within 100ms  know { $a.company ex:subsidiary ?s . $b.company ex:numberOfEmployees ?s FILTER(?s != ex:wanted) }  emit a.company"
 	either  = "on a: Quote(up) or b: Quote(not up)  know { { $a } UNION { $b } }  emit company: coalesce(a.company, b.company)"
 	negated = "on a: Quote  not know { $a }  emit a.company"
 )
+
+func (s shape) String() string { return fmt.Sprint(s.name, ", ", s.patterns) }
 
 func (s shape) rule(fetchAll bool) string {
 	return rule(strings.NewReplacer("$a", star("a", s.patterns, fetchAll), "$b", star("b", s.patterns, fetchAll)).Replace(s.body))
@@ -112,20 +115,23 @@ func rule(body string) string {
 	return "prefix ex: <" + namespace + ">\nevent Quote { company: iri, up: bool }\ndetect Found { " + body + " }\n"
 }
 
-// quotes returns events a millisecond apart. Each run of 500 has every company once,
-// so that a batch of that size has no repeat that could stand in for a cache.
-func quotes(n int, typ event.TypeID, rank uint32) []event.Event {
-	random, events := rand.New(rand.NewPCG(8, 2)), make([]event.Event, n)
-	names := make([]event.Value, companies)
+// A stream is so many quotes of so many companies.
+type stream struct{ events, companies int }
+
+// quotes returns events a millisecond apart. The companies come in rounds, so that
+// a batch has no repeat that could stand in for a cache.
+func (s stream) quotes(typ event.TypeID, rank uint32) []event.Event {
+	random, events := rand.New(rand.NewPCG(8, 2)), make([]event.Event, s.events)
+	names := make([]event.Value, s.companies)
 	for i := range names {
 		names[i] = event.OfIRI(fmt.Sprint(namespace, "c", i))
 	}
 	for i := range events {
-		if i%companies == 0 {
-			random.Shuffle(companies, func(i, j int) { names[i], names[j] = names[j], names[i] })
+		if i%s.companies == 0 {
+			random.Shuffle(s.companies, func(i, j int) { names[i], names[j] = names[j], names[i] })
 		}
 		e := &events[i]
-		e.Type, e.Rank, e.Fields = typ, rank, []event.Value{names[i%companies], event.OfBool(random.IntN(2) == 0)}
+		e.Type, e.Rank, e.Fields = typ, rank, []event.Value{names[i%s.companies], event.OfBool(random.IntN(2) == 0)}
 		e.Start.Time, e.End.Time = int64(i)*1e6, int64(i)*1e6
 		e.Stamp(event.FirstMessage + uint64(i))
 	}
