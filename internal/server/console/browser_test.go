@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -92,6 +93,15 @@ func (b *tab) eval(format string, args ...any) string {
 	return value
 }
 
+func (b *tab) count(selector string) int {
+	b.t.Helper()
+	n, err := strconv.Atoi(b.eval("document.querySelectorAll(%q).length", selector))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return n
+}
+
 // sees waits until the text of the elements that a selector finds matches a pattern.
 func (b *tab) sees(selector, pattern string) {
 	b.t.Helper()
@@ -166,12 +176,15 @@ func weir(t *testing.T, args ...string) string {
 }
 
 func serve(t *testing.T, rules string) string {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "main.weir")
+	path := filepath.Join(t.TempDir(), "main.weir")
 	if err := os.WriteFile(path, []byte(rules), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return weir(t, "serve", path, "--data", filepath.Join(dir, "data"), "--listen", "127.0.0.1:0", "--idle", "off", "--lateness", "0s")
+	return serveFile(t, path)
+}
+
+func serveFile(t *testing.T, path string) string {
+	return weir(t, "serve", path, "--data", t.TempDir(), "--listen", "127.0.0.1:0", "--idle", "off", "--lateness", "0s")
 }
 
 func send(t *testing.T, url, token, events string) {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/weir-cep/weir/internal/testenv"
 )
 
 func TestInABrowser(t *testing.T) {
@@ -19,6 +22,7 @@ func TestInABrowser(t *testing.T) {
 		"rules are checked, tried and deployed":            workbenchFlow,
 		"tokens are honoured":                              tokenFlow,
 		"event text stays text":                            textFlow,
+		"the examples' detections are explained":           examplesFlow,
 		"a long list draws only what is in view":           longListFlow,
 	} {
 		t.Run(name, func(t *testing.T) { flow(t, browser) })
@@ -58,6 +62,32 @@ func demoFlow(t *testing.T, browser context.Context) {
 	b.press("#theme")
 	if dark := b.eval("getComputedStyle(document.body).backgroundColor"); dark == light {
 		t.Errorf("both themes are %s", dark)
+	}
+}
+
+// examplesFlow meets a machine's first state, a machine behind a rule, and inverse properties.
+func examplesFlow(t *testing.T, browser context.Context) {
+	for name, want := range map[string][2]string{
+		"alarm-hysteresis": {".heading", "was in the state \\w+, and fired"},
+		"building-faults":  {".facts .verb", "isPointOf\n[^\n]*feeds\n[^\n]*feeds\n[^\n]*hasPoint$"},
+		"heartbeat":        {".timeline", "Beat.*state "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder := filepath.Join(testenv.Root(t), "examples", name)
+			url := serveFile(t, filepath.Join(folder, "rules.weir"))
+			events, err := os.ReadFile(filepath.Join(folder, "events.jsonl"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			send(t, url, "", string(events))
+			b := open(t, browser, url+"/#/detections/1")
+			b.sees(want[0], want[1])
+			b.sees(".count", "^[1-9]")
+			for seq := range b.count(".row") {
+				b.eval("location.hash = '/detections/%d'", seq+1)
+				b.sees(".detail", fmt.Sprintf("#%d .*Timeline.* detected", seq+1))
+			}
+		})
 	}
 }
 
@@ -144,8 +174,8 @@ func textFlow(t *testing.T, browser context.Context) {
 	b.sees(".row", exact)
 	b.do(chromedp.Click(chromedp.CSS(".row")))
 	b.sees(".timeline", exact)
-	if made := b.eval("document.querySelectorAll('main b, main img').length"); made != "0" {
-		t.Errorf("the text made %s elements", made)
+	if made := b.count("main b, main img"); made > 0 {
+		t.Errorf("the text made %d elements", made)
 	}
 }
 
@@ -158,7 +188,7 @@ func longListFlow(t *testing.T, browser context.Context) {
 	b.focus(".list")
 	b.keys(kb.End)
 	b.sees(".row[aria-selected=true]", "k 13 ")
-	if rows, _ := strconv.Atoi(b.eval("document.querySelectorAll('.row').length")); rows > 50 {
+	if rows := b.count(".row"); rows > 50 {
 		t.Errorf("%d rows are drawn", rows)
 	}
 	b.keys("/")

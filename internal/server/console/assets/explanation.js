@@ -3,17 +3,18 @@
 import {call, sleep} from './api.js';
 import {card, empty, fill, h, problem} from './dom.js';
 import {facts} from './facts.js';
-import {badge, dateTime, emitted, fields, lasting, number} from './format.js';
+import {badge, baseName, dateTime, emitted, fields, lasting, number} from './format.js';
 import {highlighted} from './highlight.js';
 import {timeline} from './timeline.js';
 
 function heading(detection, why) {
-  const [, file, line] = why?.source?.match(/([^/\\]+):(\d+):\d+$/) ?? [];
+  const [, file, line] = baseName(why?.source ?? '').match(/(.+):(\d+):\d+$/) ?? [];
   return h('section.card.heading',
     h('div.toolbar', h('h1', badge(detection.type)), h('span.muted.grows', [`#${number(detection['@seq'])}`, `${dateTime(detection.time)} UTC`, lasting(detection)].filter(Boolean).join(' · ')),
       file && h('a', {href: `#/workbench/${encodeURIComponent(file)}/${line}`}, `${file}:${line}`)),
     fields(emitted(detection)),
-    why?.state && h('p.muted', `${why.rule} was in the state ${why.state.name} since ${dateTime(why.state.since)}, and fired `, h('code', highlighted(why.state.handler))));
+    why?.state && h('p.muted', `${why.rule} was in the state ${why.state.name}`, why.state.since && ` since ${dateTime(why.state.since)}`,
+      ', and fired ', h('code', highlighted(why.state.handler))));
 }
 
 /** chain has an explanation, and those of the derived events behind it. */

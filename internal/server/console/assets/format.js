@@ -6,7 +6,10 @@ export const number = n => n.toLocaleString('en');
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const rate = n => n >= 10 ? compact(n) : n.toFixed(1);
 export const compact = new Intl.NumberFormat('en', {notation: 'compact'}).format;
-export const clip = (text, length) => text.length > length ? text.slice(0, length - 1) + '…' : text;
+export const baseName = path => path.split(/[/\\]/).at(-1);
+
+/** clip cuts out the middle, since names that are alike mostly differ at the end. */
+export const clip = (text, length) => text.length > length ? `${text.slice(0, length - 6)}…${text.slice(-5)}` : text;
 
 /** millis reads a timestamp, which may have more digits than Date takes. */
 export const millis = time => Date.parse(time.replace(/(\.\d{3})\d+/, '$1'));

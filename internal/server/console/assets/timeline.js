@@ -2,14 +2,14 @@
 // behind a derived event follow it, indented.
 
 import {h, table} from './dom.js';
-import {badge, clock, colour, dateTime, duration, fields, millis, plural} from './format.js';
+import {badge, baseName, clock, colour, dateTime, duration, fields, millis, plural} from './format.js';
 import {highlighted} from './highlight.js';
 
 const extent = event => [millis(event.start ?? event.time), millis(event.time)];
 
 function place(event) {
   if (event.record !== undefined) return `record ${event.record}, line ${event.line}`;
-  return event.file ? `${event.file}:${event.line ?? event.row}` : event.cut ? 'too large to explain' : '';
+  return event.file ? `${baseName(event.file)}:${event.line ?? event.row}` : event.cut ? 'too large to explain' : '';
 }
 
 function operandLane({name, count, events = []}, depth) {
@@ -18,7 +18,7 @@ function operandLane({name, count, events = []}, depth) {
   const all = () => table(['Time', 'Fields', 'From'], events.map(event => [event.time ? clock(event.time) : '', fields(event.fields), place(event)]));
   return {
     depth, title: [name && h('code', `${name}: `), types.map(badge)],
-    note: count === 1 && last ? [fields(last.fields), h('span.muted', place(last))] : h('details', h('summary', shown), all()),
+    note: count === 1 && last ? [fields(last.fields), h('span.muted.place', place(last))] : h('details', h('summary', shown), all()),
     marks: events.filter(event => event.time).map(event => ({extent: extent(event), look: 'event', type: event.type, title: `${event.type} at ${event.time}`})),
   };
 }
@@ -31,20 +31,21 @@ function spanLane({clause, type, from, to, count}, depth) {
   };
 }
 
-function lanesOf(why, depth) {
+/** stateLanes has none for a machine's first state, whose beginning is not kept. */
+function stateLanes({state}, until, depth) {
+  if (!state?.since) return [];
+  const mark = {extent: [millis(state.since), millis(until)], look: 'span', text: state.name, title: `since ${state.since}`};
+  return [{depth, title: h('code', highlighted(`state ${state.name}`)), marks: [mark]}];
+}
+
+function lanesOf(why, time, depth) {
   const lanes = [];
   for (const operand of why.operands ?? []) {
     lanes.push(operandLane(operand, depth));
-    const cause = operand.events?.at(-1)?.why; // of a group, the JSON has the others
-    if (cause) lanes.push(...lanesOf(cause, depth + 1));
+    const last = operand.events.at(-1); // of a group, the JSON has the others
+    if (last?.why) lanes.push(...lanesOf(last.why, last.time, depth + 1));
   }
-  return [...lanes, ...(why.spans ?? []).map(span => spanLane(span, depth))];
-}
-
-function stateLanes({state}, detection) {
-  if (!state) return [];
-  const mark = {extent: [millis(state.since), millis(detection.time)], look: 'span', text: state.name, title: `since ${state.since}`};
-  return [{depth: 0, title: h('code', highlighted(`state ${state.name}`)), marks: [mark]}];
+  return [...lanes, ...(why.spans ?? []).map(span => spanLane(span, depth)), ...stateLanes(why, time, depth)];
 }
 
 /** stepFor returns a round distance between ticks, in milliseconds. */
@@ -55,7 +56,7 @@ function stepFor(length) {
 
 export function timeline(detection, why) {
   const decided = millis(detection.time);
-  const lanes = [...lanesOf(why, 0), ...stateLanes(why, detection),
+  const lanes = [...lanesOf(why, detection.time, 0),
     {depth: 0, title: [badge(detection.type), h('span.muted', ' detected')], marks: [{extent: [decided, decided], look: 'decided', type: detection.type, title: detection.time}]}];
   const first = lanes.flatMap(lane => lane.marks).reduce((least, mark) => Math.min(least, mark.extent[0]), decided);
   const length = decided - first, percent = ms => `${length ? 100 * ms / length : 0}%`, step = stepFor(length);
