@@ -50,7 +50,10 @@ func TestTheOutlineTellsWhatEachRuleReads(t *testing.T) {
 
 func TestTheConsoleComesWithItsPolicy(t *testing.T) {
 	s := newSite(t).start()
-	response := must(http.Get(s.url))
+	response, err := http.Get(s.url)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	has(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';*frame-ancestors 'none'*trusted-types 'none'")
 	has(t, s.call("GET /assets/none.js", ""), "404")
