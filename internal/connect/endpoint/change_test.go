@@ -169,6 +169,22 @@ func TestAutoTurnsToRewriteOnceAskingHasCostAsMuch(t *testing.T) {
 	}
 }
 
+func TestAutoDoesNotAskBesideAFetchThatTheInputWaitsFor(t *testing.T) {
+	var fetching, beside atomic.Bool
+	relay := newRelay(t, publish(t, mills(2000)), func(w http.ResponseWriter, r *http.Request, real func() []byte) {
+		if query := r.FormValue("query"); strings.HasPrefix(query, "SELECT ?s WHERE") && !isForFacts(r) {
+			fetching.Store(true)
+		} else if isForFacts(r) && fetching.Load() {
+			beside.Store(true)
+		}
+		_, _ = w.Write(real())
+	})
+	found := detect(t, write(t, "rules.weir", notMills), write(t, "events.jsonl", quotes(0, upTo(9000)...)), "--graph", relay.URL)
+	if got := strings.Count(found, "\n"); got != 7000 || !fetching.Load() || beside.Load() {
+		t.Errorf("%d detections; fetched ahead: %v; asked after that: %v", got, fetching.Load(), beside.Load())
+	}
+}
+
 // crashed returns a copy of a running server's folder, and leaves out its detections.
 func crashed(t *testing.T, data string) string {
 	copied := t.TempDir()

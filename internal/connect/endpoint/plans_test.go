@@ -194,3 +194,17 @@ func TestExplainShowsThePlanWithItsQueries(t *testing.T) {
 		contains(t, weir(t, "explain", rules, "--graph", url, "--graph-plan", plan).stdout, parts...)
 	}
 }
+
+func TestTheManualShowsWhatExplainPrints(t *testing.T) {
+	page := strings.ReplaceAll(read(t, "../../../docs/endpoints.md"), "\r\n", "\n")
+	between := func(start, end string) string {
+		_, rest, _ := strings.Cut(page, start)
+		text, _, found := strings.Cut(rest, end)
+		if !found {
+			t.Fatalf("the manual lacks %q", start)
+		}
+		return text
+	}
+	o := weir(t, "explain", write(t, "rules.weir", between("```weir\n", "```")), "--graph-plan", "steps", "--graph", publish(t, between("  graph {", "}")))
+	contains(t, o.stdout, between("/sparql: plan", "```"))
+}

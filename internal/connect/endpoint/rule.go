@@ -13,15 +13,16 @@ import (
 
 // How many distinct values a stream will bring is not known beforehand, so neither
 // is whether asking or fetching ahead is cheaper. Auto therefore rents until it
-// could have bought: it asks in steps, and turns to rewrite once that has taken,
-// within one refresh, as long as the fetch would. That costs at most about twice
-// the better of the two, and less since the fetch runs beside the asking.
+// could have bought: it asks in steps, and turns to rewrite before a batch with
+// which that would have taken, within one refresh, as long as the fetch. As far as
+// the estimates hold, that costs less than twice the better of the two.
 
-// About how long it takes to fetch a row ahead, and to try a pair of events that a
-// copy of the graph would have told apart by an index.
+// About how long it takes to fetch a row ahead, to ask about a value, and to try a
+// pair of events that a copy of the graph would have told apart by an index.
 const (
-	rowTime  = 40 * time.Microsecond
-	pairTime = 150 * time.Nanosecond
+	rowTime   = 40 * time.Microsecond
+	valueTime = 100 * time.Microsecond
+	pairTime  = 150 * time.Nanosecond
 )
 
 // A rule is one that asks, with its plan.

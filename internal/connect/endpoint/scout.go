@@ -78,8 +78,9 @@ func newScout(rule *plan.Rule, operator *remote.Operator) *scout {
 	return s
 }
 
-// foresee fetches the facts that the events are likely to need.
-func (s *scout) foresee(events []event.Event) {
+// foresee fetches the facts that the events are likely to need, unless it is told,
+// with the values lined up, that they are needless.
+func (s *scout) foresee(events []event.Event, needless func() bool) {
 	for s.target = 0; s.target < s.blocks; s.target++ {
 		for i := range events {
 			for _, t := range s.trails {
@@ -89,8 +90,10 @@ func (s *scout) foresee(events []event.Event) {
 				}
 			}
 		}
+		if s.scratch.Reset(); needless() {
+			return
+		}
 		s.operator.Settle()
-		s.scratch.Reset()
 	}
 }
 

@@ -21,10 +21,11 @@ type session struct {
 	scout    *scout
 	journal  *journal // or nil
 
-	// since is when the operator last forgot, and spent what asking has cost from then on.
-	since time.Time
-	spent time.Duration
-	size  int64 // that is counted in Link.used
+	// since is when the operator last forgot, spent what asking has cost from then on,
+	// and foreseen the scout's part of that.
+	since           time.Time
+	spent, foreseen time.Duration
+	size            int64 // that is counted in Link.used
 }
 
 func (r *rule) newSession(planned *plan.Rule) *session {
@@ -45,15 +46,45 @@ func (s *session) Expect(events []event.Event) {
 		s.operator = s.blocks.NewOperator(s.link.stats, s.timedFetch)
 		s.scout = newScout(s.planned, s.operator)
 	}
-	if j == nil || !j.begun {
+	begins := j == nil || !j.begun
+	if begins {
 		s.begin()
 	}
 	if j != nil {
 		j.begun = true
 	}
 	if s.operator.Plan != remote.Rewrite {
-		s.scout.foresee(events)
+		before := s.spent
+		s.scout.foresee(events, func() bool { return begins && s.buy() })
+		s.foreseen += max(0, s.spent-before)
 	}
+}
+
+// buy turns Auto to rewrite if the time has come, and reports whether this batch
+// has the copy already.
+func (s *session) buy() bool {
+	values := s.operator.Waiting()
+	rent := s.spent + time.Duration(values)*valueTime
+	if values == 0 { // the cache serves, so what filled it is no reason
+		rent -= s.foreseen
+	}
+	if s.price == 0 || rent < s.price {
+		return false
+	}
+	// Where asking takes most of the time, the input is waiting anyway, and to go on
+	// asking would only slow the fetch.
+	o, now := s.link.options, time.Now()
+	waits := s.price <= o.Latency || 2*rent > now.Sub(s.since)
+	if s.price = 0; !waits {
+		s.keepFetching(remote.Rewrite, now)
+		return false
+	}
+	if s.fetchAhead(remote.Rewrite) != nil {
+		return false // the rule can go on asking
+	}
+	s.keepFetching(remote.Rewrite, now.Add(o.Refresh))
+	s.begin()
+	return true
 }
 
 func (s *session) timedFetch(requests []remote.Request) ([]rdf.Triple, error) {
@@ -66,17 +97,13 @@ func (s *session) timedFetch(requests []remote.Request) ([]rdf.Triple, error) {
 // begin swaps in the newest copy, and has the operator forget what is too old or too much.
 func (s *session) begin() {
 	l, o, now := s.link, s.link.options, time.Now()
-	if s.price > 0 && s.spent >= s.price {
-		s.price = 0
-		s.keepFetching(remote.Rewrite, now)
-	}
 	setting := remote.Setting{Plan: s.plan, Copy: s.copy.Load(), Rounds: int(o.Latency / time.Duration(max(1, l.store.roundTrip.Load())))}
 	if setting.Plan == remote.Steps && setting.Copy != nil {
 		setting.Plan = remote.Rewrite
 	}
 	forget := s.account() > o.Memory || setting.Plan != remote.Steps
 	if now.Sub(s.since) >= o.Refresh {
-		forget, s.since, s.spent = true, now, 0
+		forget, s.since, s.spent, s.foreseen = true, now, 0, 0
 	}
 	s.operator.Begin(setting, forget)
 	s.account()

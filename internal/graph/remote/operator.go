@@ -72,7 +72,7 @@ func (o *Operator) Begin(s Setting, forget bool) {
 	for _, p := range o.passages {
 		p.ready = false
 		for _, g := range p.gates {
-			g.verdicts = map[string]verdict{}
+			g.verdicts, g.waiting = map[string]verdict{}, nil
 		}
 	}
 }
@@ -90,6 +90,17 @@ func (o *Operator) Expect(block, i int, v event.Value) {
 			o.enter(g, string(o.key))
 		}
 	}
+}
+
+// Waiting returns about how many values the next Settle asks about. Gates tend to
+// share their requests, so it is the most at any one.
+func (o *Operator) Waiting() (values int) {
+	for _, p := range o.passages {
+		for _, g := range p.gates {
+			values = max(values, len(g.waiting))
+		}
+	}
+	return values
 }
 
 // Rejects reports whether a block is known to have no solution with that value
