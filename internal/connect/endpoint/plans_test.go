@@ -72,13 +72,15 @@ func TestALocalSchemaAndLocalFactsJoinTheEndpoints(t *testing.T) {
 }
 
 func TestTheEndpointsAxiomsCountOnlyWhereARuleNamesThem(t *testing.T) {
-	url := publish(t, "ex:Mill rdfs:subClassOf ex:Maker . ex:c0 a ex:Mill .")
+	url := publish(t, "ex:Mill rdfs:subClassOf ex:Maker . ex:c0 a ex:Mill ; ex:near ex:c1 . ex:near a owl:SymmetricProperty .")
 	rules := write(t, "rules.weir", declarations+`
 		detect Named { on q: Quote  know { $q.company a/rdfs:subClassOf* ex:Maker }  emit q.company }
-		detect Unnamed { on q: Quote  know { $q.company a ex:Maker }  emit q.company }`)
+		detect Unnamed { on q: Quote  know { $q.company a ex:Maker }  emit q.company }
+		detect Stray { on q: Quote  know { ?x a ?t . $q.company ex:near ?x }  emit q.company }
+		detect Both { on q: Quote  know { ?p a owl:SymmetricProperty . $q.company ex:near ex:c0 }  emit q.company }`)
 	events := write(t, "events.jsonl", quotes(0, 0, 1))
 	for _, plan := range endpoint.Plans {
-		if got := typesIn(detect(t, rules, events, "--graph", url, "--graph-plan", string(plan))); got != "Named " {
+		if got := typesIn(detect(t, rules, events, "--graph", url, "--graph-plan", string(plan))); got != "Named Both " {
 			t.Errorf("%s detects %q", plan, got)
 		}
 	}

@@ -62,9 +62,7 @@ func (m *mirror) fill(walk func()) error {
 		if err != nil {
 			return err
 		}
-		triples = slices.DeleteFunc(triples, func(t rdf.Triple) bool {
-			return isAxiom(t.P.Text) && !slices.Contains(m.rule.Predicates, t.P.Text)
-		})
+		triples = slices.DeleteFunc(triples, m.rule.isStrayAxiom)
 		m.size += sizeOf(triples)
 		m.graph.Apply(graph.Change{Inserted: triples})
 	}
@@ -89,6 +87,9 @@ func (m *mirror) wantAxioms() {
 		if isAxiom(p) {
 			m.want(fragment{Fragment: graph.Fragment{Predicate: p}})
 		}
+	}
+	for _, class := range m.rule.traits {
+		m.want(fragment{Fragment: graph.Fragment{Predicate: rdf.Type, Back: true, Node: class}})
 	}
 }
 

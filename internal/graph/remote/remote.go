@@ -64,6 +64,8 @@ type Rule struct {
 	blocks []Block
 	// Predicates has those that the blocks name.
 	Predicates []string
+	// traits has the classes that they name for which isTrait holds.
+	traits []rdf.Term
 }
 
 // NewRule returns the rule of some blocks. They see the local graph as well.
@@ -71,6 +73,9 @@ func NewRule(local *graph.Graph, blocks []Block) *Rule {
 	r := &Rule{local: local, blocks: blocks}
 	for _, h := range r.allHops() {
 		r.Predicates = append(r.Predicates, h.predicates()...)
+		if isTrait(h.O.Term) {
+			r.traits = append(r.traits, h.O.Term)
+		}
 	}
 	slices.Sort(r.Predicates)
 	r.Predicates = slices.Compact(r.Predicates)
@@ -86,7 +91,7 @@ func (r *Rule) BlockOf(q graph.Question) int {
 // Unreasoned returns the predicates and classes that the blocks name and the local
 // graph does not. No axiom gives them any meaning, unless a block names one itself.
 func (r *Rule) Unreasoned() (iris []string) {
-	if slices.ContainsFunc(r.Predicates, isAxiom) {
+	if r.traits != nil || slices.ContainsFunc(r.Predicates, isAxiom) {
 		return nil
 	}
 	for _, b := range r.blocks {
@@ -125,6 +130,17 @@ func isAxiom(predicate string) bool {
 		return true
 	}
 	return false
+}
+
+// isTrait is isAxiom for the object of an rdf:type.
+func isTrait(class rdf.Term) bool {
+	return class == rdf.IRI(rdf.OWL+"TransitiveProperty") || class == rdf.IRI(rdf.OWL+"SymmetricProperty")
+}
+
+// isStrayAxiom reports whether a triple is an axiom of a kind that the rule does not name.
+func (r *Rule) isStrayAxiom(t rdf.Triple) bool {
+	return isAxiom(t.P.Text) && !slices.Contains(r.Predicates, t.P.Text) ||
+		t.P.Text == rdf.Type && isTrait(t.O) && !slices.Contains(r.traits, t.O)
 }
 
 func link(predicate string) *sparql.Path { return &sparql.Path{Op: sparql.Link, IRI: predicate} }
