@@ -84,7 +84,7 @@ func (f *endpointFlags) options() (o endpoint.Options, err error) {
 		if flag.text != "0" && (err != nil || d < 0) {
 			return o, fmt.Errorf("--graph-%s: %q is not a duration: write one such as 0s, 500ms or 1h30m", flag.name, flag.text)
 		}
-		*flag.to = time.Duration(d)
+		*flag.to = d
 	}
 	if o.Timeout == 0 {
 		return o, errors.New("--graph-timeout must be above 0s")

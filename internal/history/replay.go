@@ -70,18 +70,21 @@ type WarmUp struct {
 }
 
 // WarmUp returns a warm-up of a program that has all messages after a time. Its
-// rules ask the endpoint, which may be nil, as that is now. The caller must Close it,
-// also after an error.
+// rules ask the endpoint, which may be nil, as that is now. The caller must Close it.
 func (p *Past) WarmUp(program *Program, e *endpoint.Endpoint, after int64) (w *WarmUp, err error) {
 	linked, link := program.link(e)
 	w = &WarmUp{program: program, engine: linked.NewEngine(1, func(*event.Event) {}), link: link}
 	if link.Asks() {
-		if err := link.Start(); err != nil {
-			return w, err
-		}
+		err = link.Start()
 	}
-	w.replay, err = p.replay(after, program.Inputs(), w.engine, false)
-	return w, err
+	if err == nil {
+		w.replay, err = p.replay(after, program.Inputs(), w.engine, false)
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
 }
 
 // Close ends the warm-up's use of the endpoint.

@@ -15,9 +15,13 @@ func isForFacts(r *http.Request) bool { return strings.Contains(r.FormValue("que
 
 // faults has ways in which an answer goes wrong, by what weir says of them.
 var faults = map[string]func(http.ResponseWriter, *http.Request, func() []byte){
-	"503 Service Unavailable: busy": func(w http.ResponseWriter, _ *http.Request, _ func() []byte) { http.Error(w, "busy", 503) },
-	"429 Too Many Requests":         func(w http.ResponseWriter, _ *http.Request, _ func() []byte) { w.WriteHeader(429) },
-	"no whole answer came":          func(_ http.ResponseWriter, r *http.Request, _ func() []byte) { <-r.Context().Done() },
+	"503 Service Unavailable: busy": func(w http.ResponseWriter, _ *http.Request, _ func() []byte) {
+		http.Error(w, "busy", http.StatusServiceUnavailable)
+	},
+	"429 Too Many Requests": func(w http.ResponseWriter, _ *http.Request, _ func() []byte) {
+		w.WriteHeader(http.StatusTooManyRequests)
+	},
+	"no whole answer came": func(_ http.ResponseWriter, r *http.Request, _ func() []byte) { <-r.Context().Done() },
 	"its answer broke off": func(w http.ResponseWriter, _ *http.Request, real func() []byte) {
 		before, _, _ := bytes.Cut(real(), []byte(`"bindings": [`))
 		_, _ = w.Write(append(before, `"bindings": [`...))
@@ -84,7 +88,7 @@ func TestWhatNoRetryMendsStopsAtOnce(t *testing.T) {
 func TestPlansDoWithoutStatistics(t *testing.T) {
 	relay := newRelay(t, publish(t, millGraph), func(w http.ResponseWriter, r *http.Request, real func() []byte) {
 		if strings.Contains(r.FormValue("query"), "COUNT") {
-			http.Error(w, "too costly", 500)
+			http.Error(w, "too costly", http.StatusInternalServerError)
 		} else {
 			_, _ = w.Write(real())
 		}

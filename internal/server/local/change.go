@@ -35,12 +35,11 @@ func (b *Backend) changeRules(ctx context.Context, program *history.Program, dry
 	}
 	var warmUp *history.WarmUp
 	if len(effect.Warmed) > 0 {
-		warmUp, err = b.folder.WarmUp(program, b.config.Endpoint, event.Shift(frontier, -effect.Length))
-		defer warmUp.Close()
-		if err == nil {
-			err = b.chase(ctx, warmUp)
+		if warmUp, err = b.folder.WarmUp(program, b.config.Endpoint, event.Shift(frontier, -effect.Length)); err != nil {
+			return nil, err
 		}
-		if err != nil {
+		defer warmUp.Close()
+		if err := b.chase(ctx, warmUp); err != nil {
 			return nil, err
 		}
 	}
