@@ -64,30 +64,67 @@ func (e *Engine) Snapshot() []byte {
 		items[r.Index] = append(items[r.Index], packedItem{item.Part, item.At, packed})
 	})
 
-	out := append([]byte(snapshotMagic), snapshotVersion)
-	out = event.AppendPacked(out, state.Record(
-		state.Field("first", event.OfTime(e.first)),
-		state.Field("now", state.OfInstant(e.now)),
-		state.Field("next", event.OfInt(int64(e.nextSeq))),
-		state.Field("graph", ofChange(e.world.graph.Changes())),
-	))
+	saved := &Saved{first: e.first, now: e.now, nextSeq: e.nextSeq, change: e.world.graph.Changes(), Rules: map[string]SavedRule{}}
 	for i, r := range e.plan.Rules {
-		out = event.AppendPacked(out, state.Record(
-			state.Field("name", event.OfString(r.Name)),
-			state.Field("fingerprint", event.OfString(r.Fingerprint)),
-			state.Field("items", event.OfInt(int64(len(items[i])))),
-		))
 		slices.SortFunc(items[i], func(a, b packedItem) int {
 			if c := cmp.Or(cmp.Compare(a.part, b.part), a.at.Compare(b.at)); c != 0 {
 				return c
 			}
 			return bytes.Compare(a.packed, b.packed)
 		})
-		for _, item := range items[i] {
-			out = append(out, item.packed...)
+		rule := SavedRule{items: make([][]byte, len(items[i]))}
+		for j, item := range items[i] {
+			rule.items[j] = item.packed
+		}
+		saved.Rules[r.Fingerprint] = rule
+	}
+	return saved.snapshot(e.plan)
+}
+
+func (s *Saved) snapshot(p *plan.Plan) []byte {
+	out := append([]byte(snapshotMagic), snapshotVersion)
+	out = event.AppendPacked(out, state.Record(
+		state.Field("first", event.OfTime(s.first)),
+		state.Field("now", state.OfInstant(s.now)),
+		state.Field("next", event.OfInt(int64(s.nextSeq))),
+		state.Field("graph", ofChange(s.change)),
+	))
+	for _, r := range p.Rules {
+		items := s.Rules[r.Fingerprint].items
+		out = event.AppendPacked(out, state.Record(
+			state.Field("name", event.OfString(r.Name)),
+			state.Field("fingerprint", event.OfString(r.Fingerprint)),
+			state.Field("items", event.OfInt(int64(len(items)))),
+		))
+		for _, item := range items {
+			out = append(out, item...)
 		}
 	}
 	return binary.BigEndian.AppendUint32(out, crc32.Checksum(out, castagnoli))
+}
+
+// Reached returns the first input's timestamp, or event.Forever, and the last instant.
+func (s *Saved) Reached() (first int64, now event.Instant) { return s.first, s.now }
+
+// Split deals the state of a plan's rules to n snapshots, by each item's key.
+func (s *Saved) Split(p *plan.Plan, n int, choose func(r *plan.Rule, key []event.Value) int) [][]byte {
+	parts := make([]Saved, n)
+	for i := range parts {
+		parts[i] = *s
+		parts[i].Rules = map[string]SavedRule{}
+	}
+	for _, r := range p.Rules {
+		for _, packed := range s.Rules[r.Fingerprint].items {
+			v, _ := event.Unpack(packed)
+			rules := parts[choose(r, v.Items()[2].Items())].Rules
+			rules[r.Fingerprint] = SavedRule{items: append(rules[r.Fingerprint].items, packed)}
+		}
+	}
+	snapshots := make([][]byte, n)
+	for i := range parts {
+		snapshots[i] = parts[i].snapshot(p)
+	}
+	return snapshots
 }
 
 // ReadSnapshot checks a snapshot and takes it apart.

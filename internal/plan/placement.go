@@ -2,8 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/weir-cep/weir/internal/event"
 )
 
 // Placement says where a cluster runs each rule, and how events get there.
@@ -34,23 +37,47 @@ func (p *Plan) Placement() string {
 	return out.String()
 }
 
-// dealt says of each type that a stage reads how an event finds its partition.
+// Sifted returns the subscriptions to each type whose events are worth testing
+// before they are sent to the stage: all have tests, and there are few to try.
+func (s *Stage) Sifted() map[event.TypeID][]Subscription {
+	const few = 16
+	byType := map[event.TypeID][]Subscription{}
+	for _, r := range s.Rules {
+		for _, sub := range r.Subscriptions() {
+			byType[sub.Type] = append(byType[sub.Type], sub)
+		}
+	}
+	maps.DeleteFunc(byType, func(_ event.TypeID, all []Subscription) bool {
+		return len(all) > few || slices.ContainsFunc(all, func(sub Subscription) bool { return len(sub.Tests) == 0 })
+	})
+	return byType
+}
+
+// dealt says of each type that a stage reads which events it gets, and how they find their partition.
 func (p *Plan) dealt(stage *Stage) (ways []string) {
+	sifted := stage.Sifted()
 	for _, r := range stage.Rules {
 		for _, sub := range r.Subscriptions() {
 			t := p.Program.Types[sub.Type]
-			var key []string
+			var key, tested []string
 			for _, field := range stage.Keys[sub.Type] {
 				key = append(key, t.Fields[field].Name)
 			}
-			switch {
-			case stage.Keys == nil:
-				ways = append(ways, "every "+t.Name)
-			case key == nil:
-				ways = append(ways, t.Name+" in turns")
-			default:
-				ways = append(ways, t.Name+" by "+strings.Join(key, ", "))
+			for _, sub := range sifted[sub.Type] {
+				for _, test := range sub.Tests {
+					tested = append(tested, t.Fields[test.Field].Name)
+				}
 			}
+			way := t.Name
+			if key != nil {
+				way += " by " + strings.Join(key, ", ")
+			} else if stage.Keys != nil {
+				way += " in turns"
+			}
+			if slices.Sort(tested); tested != nil {
+				way += " (filtered on " + strings.Join(slices.Compact(tested), ", ") + ")"
+			}
+			ways = append(ways, way)
 		}
 	}
 	if slices.Sort(ways); ways == nil {

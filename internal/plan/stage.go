@@ -32,6 +32,16 @@ type Split struct {
 	Stage int // in the plan
 }
 
+// Keyed reports whether the rule has state that lies in lanes by its key.
+func (s Split) Keyed() bool {
+	for _, key := range s.Keys {
+		if len(key) == 0 {
+			return false
+		}
+	}
+	return s.Keys != nil
+}
+
 // planStages groups the rules into stages.
 func (p *Plan) planStages() {
 	sources := p.sources()
@@ -230,10 +240,8 @@ func (r *Rule) describeSplit() string {
 	if r.Split.Keys == nil {
 		return fmt.Sprintf("runs in one lane of stage %d, since %s", 1+r.Split.Stage, r.Split.Whole)
 	}
-	for _, key := range r.Split.Keys {
-		if len(key) == 0 {
-			return fmt.Sprintf("runs in any lane of stage %d", 1+r.Split.Stage)
-		}
+	if !r.Split.Keyed() {
+		return fmt.Sprintf("runs in any lane of stage %d", 1+r.Split.Stage)
 	}
 	names := make([]string, len(r.Keys))
 	for i, slot := range r.Keys {

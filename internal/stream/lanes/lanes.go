@@ -246,12 +246,8 @@ func (r *runner) Export(yield func(*plan.Rule, state.Item)) {
 }
 
 func (r *runner) Import(rule *plan.Rule, item state.Item) error {
-	var hash uint64
-	for _, v := range item.Key {
-		hash = event.Spread(hash, v)
-	}
 	s := r.stageOf[rule.Index]
-	if l := s.lanes[s.laneOf(hash)]; l.Stage != nil {
+	if l := s.lanes[s.laneOfKey(item.Key)]; l.Stage != nil {
 		return l.Import(rule, item)
 	}
 	return errors.New("the state belongs to another partition")

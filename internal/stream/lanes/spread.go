@@ -19,6 +19,8 @@ type Spread struct {
 	runner *runner
 	here   int
 	read   reader
+	// sieves has one for each stage, once there has been something to deal.
+	sieves map[*stage]sieve
 }
 
 // Nowhere is the partition of a Spread that only deals and gathers.
@@ -31,7 +33,7 @@ func NewSpread(p *plan.Plan, data engine.Data, n, here int) (*Spread, *engine.En
 	r := newRunner(p, world, n, 1, func(s *plan.Stage, lane int) bool {
 		return s.Keys == nil && here == n || s.Keys != nil && here == lane
 	})
-	return &Spread{runner: r, here: here}, engine.Drive(p, world, r)
+	return &Spread{runner: r, here: here, sieves: map[*stage]sieve{}}, engine.Drive(p, world, r)
 }
 
 // Rounds returns how often a batch is dealt.
@@ -55,9 +57,10 @@ func (s *Spread) laneIn(st *stage, partition int) *lane {
 // Deal appends to each partition's share what it reads of a batch in a round.
 func (s *Spread) Deal(round int, batch []event.Event, shares [][]byte) {
 	for i, st := range s.runner.rounds[round].stages {
+		sieve := s.sieveOf(st)
 		for j := range batch {
 			to := st.choose(&batch[j])
-			if to < 0 {
+			if to < 0 || !sieve.passes(&batch[j]) {
 				continue
 			} else if st.whole {
 				to = s.runner.workers
@@ -67,30 +70,57 @@ func (s *Spread) Deal(round int, batch []event.Event, shares [][]byte) {
 	}
 }
 
+func (s *Spread) sieveOf(st *stage) sieve {
+	if s.sieves[st] == nil {
+		s.sieves[st] = newSieve(st.planned, len(st.keys))
+	}
+	return s.sieves[st]
+}
+
+// DealState returns a snapshot for each partition, with its part of the rules' state.
+func (s *Spread) DealState(p *plan.Plan, saved *engine.Saved) [][]byte {
+	n := s.runner.workers
+	return saved.Split(p, n+1, func(r *plan.Rule, key []event.Value) int {
+		if st := s.runner.stageOf[r.Index]; !st.whole {
+			return st.laneOfKey(key)
+		}
+		return n
+	})
+}
+
 // Carry appends what the later rounds read of the first round's batch.
 func (s *Spread) Carry(dst []byte, batch []event.Event) []byte {
-	if passes := s.runner.rounds[0].passes; passes != nil {
-		for i := range batch {
-			if e := &batch[i]; e.Type != event.NoType && passes[e.Type] {
+	var later []*stage
+	var sieves []sieve
+	for _, rd := range s.runner.rounds[1:] {
+		for _, st := range rd.stages {
+			later, sieves = append(later, st), append(sieves, s.sieveOf(st))
+		}
+	}
+	for i := range batch {
+		for j, st := range later {
+			if e := &batch[i]; e.Type != event.NoType && st.keys[e.Type].read && sieves[j].passes(e) {
 				dst = appendEvent(dst, e)
+				break
 			}
 		}
 	}
 	return dst
 }
 
-// Run runs this partition's lanes of a round over their share, and appends their answer.
-func (s *Spread) Run(dst []byte, round int, share []byte, frontier event.Instant) ([]byte, error) {
+// Run runs this partition's lanes of a round over their share, and appends their
+// answer. It also returns how many events the share had.
+func (s *Spread) Run(dst []byte, round int, share []byte, frontier event.Instant) (_ []byte, events int, _ error) {
 	stages := s.runner.rounds[round].stages
 	lanes := s.lanesIn(stages, s.here)
 	s.read.arena.Reset()
 	for s.read.data = share; s.read.more(); {
 		if l := s.read.lane(lanes); l != nil {
-			l.batch = append(l.batch, s.read.event())
+			l.batch, events = append(l.batch, s.read.event()), events+1
 		}
 	}
 	if s.read.err != nil {
-		return dst, s.read.err
+		return dst, 0, s.read.err
 	}
 	for i, l := range lanes {
 		if l == nil {
@@ -102,7 +132,7 @@ func (s *Spread) Run(dst []byte, round int, share []byte, frontier event.Instant
 			dst = appendDetection(binary.AppendUvarint(dst, uint64(i)), &l.detected[j])
 		}
 	}
-	return dst, nil
+	return dst, events, nil
 }
 
 // lanesIn returns a partition's lane of each stage, emptied, or nil where it has none.

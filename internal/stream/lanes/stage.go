@@ -14,7 +14,8 @@ type stage struct {
 	lanes []*lane
 	whole bool // whether it cannot be split
 	// keys has, by type, how an event's lane is chosen.
-	keys []key
+	keys    []key
+	planned *plan.Stage
 }
 
 type key struct {
@@ -35,7 +36,7 @@ type lane struct {
 }
 
 func newStage(p *plan.Plan, planned *plan.Stage, workers int) *stage {
-	s := &stage{lanes: make([]*lane, 1), keys: make([]key, len(p.Program.Types)), whole: planned.Keys == nil}
+	s := &stage{lanes: make([]*lane, 1), keys: make([]key, len(p.Program.Types)), whole: planned.Keys == nil, planned: planned}
 	if !s.whole {
 		s.lanes = make([]*lane, workers)
 	}
@@ -61,6 +62,14 @@ func (l *lane) load(p *plan.Plan, planned *plan.Stage, world *engine.World, read
 func (s *stage) laneOf(hash uint64) int {
 	i, _ := bits.Mul64(hash, uint64(len(s.lanes)))
 	return int(i)
+}
+
+func (s *stage) laneOfKey(key []event.Value) int {
+	var hash uint64
+	for _, v := range key {
+		hash = event.Spread(hash, v)
+	}
+	return s.laneOf(hash)
 }
 
 // choose returns an event's lane, or -1 if the stage does not read it. The lane
