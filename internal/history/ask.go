@@ -10,6 +10,7 @@ import (
 	"github.com/weir-cep/weir/internal/format"
 	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/load"
+	"github.com/weir-cep/weir/internal/plan"
 )
 
 // A Question asks for a program's detections in a stretch of the past.
@@ -40,12 +41,7 @@ var errPassed = errors.New("the question's end has passed")
 // history so far. It begins as long before From as the rules need, so the caller
 // drops the detections before From. The caller also closes the engine.
 func (p *Past) Ask(ctx context.Context, program *load.Program, target Target, q *Question) (Answer, error) {
-	after := q.From
-	for _, memory := range program.Plan.Memories() {
-		if after = min(after, event.Shift(q.From, -memory.Length)); memory.Older != "" {
-			after = Dawn
-		}
-	}
+	after := needs(program.Plan, q.From, func(*plan.Rule) bool { return true })
 	last, err := p.End()
 	if err != nil {
 		return Answer{}, err
@@ -75,6 +71,20 @@ func (p *Past) Ask(ctx context.Context, program *load.Program, target Target, q 
 		answer.Until = q.To
 	}
 	return answer, nil
+}
+
+// needs returns the time from which messages can matter to some rules' detections at a time.
+func needs(p *plan.Plan, at int64, chosen func(*plan.Rule) bool) int64 {
+	after := at
+	for i, memory := range p.Memories() {
+		if !chosen(p.Rules[i]) {
+			continue
+		} else if memory.Older != "" {
+			return Dawn
+		}
+		after = min(after, event.Shift(at, -memory.Length))
+	}
+	return after
 }
 
 // upTo keeps from a target all that is after a time.

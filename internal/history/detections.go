@@ -161,6 +161,9 @@ func Number(text []byte, seq uint64) []byte {
 	return append(strconv.AppendUint(text, seq, 10), "}\n"...)
 }
 
+// Unnumbered returns a detection's line up to its "@seq".
+func Unnumbered(line []byte) []byte { return line[:max(0, bytes.LastIndex(line, []byte(`,"@seq":`)))] }
+
 // Describe returns the type and the time with which a detection's JSON begins.
 func Describe(line []byte) (typeName string, at time.Time) {
 	quoted, rest, _ := bytes.Cut(bytes.TrimPrefix(line, []byte(`{"type":`)), []byte(`,"time":"`))

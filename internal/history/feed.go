@@ -41,6 +41,17 @@ type Place struct {
 
 func beginning() Place { return Place{Frontier: Dawn, Newest: Dawn, Seq: event.FirstMessage} }
 
+func (p Place) graphChange() (change graph.Change) {
+	for triple, inserted := range p.Graph {
+		if inserted {
+			change.Inserted = append(change.Inserted, triple)
+		} else {
+			change.Deleted = append(change.Deleted, triple)
+		}
+	}
+	return change
+}
+
 // A Receipt tells what became of a batch's messages.
 type Receipt struct {
 	Accepted  int64 `json:"accepted"`

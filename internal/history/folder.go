@@ -21,6 +21,7 @@ import (
 // A Folder is a data folder that this process writes. But for its Past, its
 // Detections and its Outputs, it is for one goroutine.
 type Folder struct {
+	*files
 	*Past
 	Detections *Detections
 	Outputs    *Outputs
@@ -46,7 +47,7 @@ func Open(dir string, open segment.Opener) (_ *Folder, err error) {
 		return nil, err
 	}
 	if !fresh { // checked first, so that a wrong folder is left as it is
-		if _, err := OpenPast(dir); err != nil {
+		if _, err := openFiles(dir); err != nil {
 			return nil, err
 		}
 	}
@@ -83,9 +84,10 @@ func (f *Folder) attach(dir string) error {
 	if err != nil {
 		return err
 	}
-	if f.Past, err = OpenPast(dir); err != nil {
+	if f.files, err = openFiles(dir); err != nil {
 		return err
 	}
+	f.Past = &Past{f.files}
 	if err := os.MkdirAll(filepath.Join(dir, checkpointsDir), 0o700); err != nil {
 		return err
 	}

@@ -83,8 +83,8 @@ type Machine struct {
 	endpoint *endpoint.Endpoint // or nil
 	link     *endpoint.Link     // of the program, if that is for an endpoint
 	relay    Relay              // or nil, if the rules run here
-	// explain, if set, borrows each detection's `@why`.
-	explain    func(string)
+	// explain, if set, borrows each detection, which has its `@why`, and an encoder for it.
+	explain    func(*event.Event, *output.JSON)
 	explaining *why.Run
 
 	mark       Mark
@@ -126,6 +126,8 @@ type Relay interface {
 	Target
 	// ChangeRules tells the program that the events from now on belong to.
 	ChangeRules(*Program)
+	// Warm follows that with the state that its new rules begin with.
+	Warm(*Program, *engine.Saved)
 }
 
 // NewRelay returns a machine that only puts events in order: it has no engine, and
@@ -164,15 +166,15 @@ func (m *Machine) install(p *Program, at Place) {
 }
 
 func (m *Machine) newEngine(p *load.Program) *engine.Engine {
+	encoder := output.NewJSON(p.Outputs())
 	if m.explain != nil {
 		explainer, _ := why.New(p, why.Options{Why: true}) // only a question can be wrong
 		m.explaining = explainer.NewRun(func(e *event.Event) {
 			m.mark.Detection++
-			m.explain(why.Of(e))
+			m.explain(e, encoder)
 		})
 		return m.explaining.Engine
 	}
-	encoder := output.NewJSON(p.Outputs())
 	return p.NewEngine(m.workers, func(e *event.Event) {
 		m.mark.Detection++
 		m.line = Number(encoder.AppendObject(m.line[:0], e), m.mark.Detection)
@@ -216,13 +218,21 @@ func (m *Machine) change(c *RuleChange) (err error) {
 		m.install(program, beginning())
 		return nil
 	}
-	if m.relay != nil {
-		m.install(program, m.feed.place())
-		return nil
-	}
-	saved, place, err := m.handOver(program, c.Warm)
+	place, warmed, err := m.handOver(program, c.Warm)
 	if err != nil {
 		return err
+	}
+	if m.relay != nil {
+		if m.install(program, place); warmed != nil {
+			m.relay.Warm(program, warmed)
+		}
+		return nil
+	}
+	saved, err := engine.ReadSnapshot(m.engine.Snapshot())
+	if err != nil {
+		return err
+	} else if warmed != nil {
+		saved.Adopt(warmed)
 	}
 	before := m.explaining
 	m.install(program, place)
@@ -232,27 +242,27 @@ func (m *Machine) change(c *RuleChange) (err error) {
 	return err
 }
 
-// handOver returns the state that the next program begins with. If that reads
-// messages which this one could not, its warm run may be further on, and hold more.
-func (m *Machine) handOver(next *Program, warm *Run) (*engine.Saved, Place, error) {
-	if warm != nil {
-		m.feed.apply(&Record{Advance: &Advance{To: warm.Place.Frontier, Begins: warm.Place.Begun}})
+// handOver returns the place where the next program begins, and the state of its new
+// rules, or nil. If it reads messages which this one could not, its warm run may be
+// further on, and hold more.
+func (m *Machine) handOver(next *Program, warm *Run) (Place, *engine.Saved, error) {
+	if warm == nil {
+		return m.feed.place(), nil, nil
 	}
+	m.feed.apply(&Record{Advance: &Advance{To: warm.Place.Frontier, Begins: warm.Place.Begun}})
 	place := m.feed.place()
-	saved, err := engine.ReadSnapshot(m.engine.Snapshot())
-	if err != nil || warm == nil {
-		return saved, place, err
-	}
 	warmed, err := warm.saved(next)
 	if err != nil {
-		return nil, place, err
+		return place, nil, err
 	}
-	saved.Adopt(warmed)
+	for _, kept := range m.program.Plan.Rules {
+		delete(warmed.Rules, kept.Fingerprint)
+	}
 	place.Seq, place.Newest = max(place.Seq, warm.Place.Seq), max(place.Newest, warm.Place.Newest)
 	place.Held = append(place.Held, warm.Place.Held...)
 	slices.SortFunc(place.Held, func(a, b *Record) int { return cmp.Compare(a.Number, b.Number) })
 	place.Held = slices.CompactFunc(place.Held, func(a, b *Record) bool { return a.Number == b.Number })
-	return saved, place, nil
+	return place, warmed, nil
 }
 
 // Checkpoint returns the state, which is valid until the next Apply.

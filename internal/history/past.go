@@ -33,22 +33,46 @@ const (
 	temporarySuffix  = ".tmp"
 )
 
-// A Past reads a data folder. It needs no lock, so a server may be writing.
-type Past struct {
+// An Archive is where records and checkpoints are kept, while more may be added.
+type Archive interface {
+	// End returns the number of the last record.
+	End() (uint64, error)
+	// Records hands take the records after one, up to and including another, until it fails.
+	Records(ctx context.Context, after, last uint64, take func(*Record) error) error
+	// Marks returns where the checkpoints stand, oldest first.
+	Marks() ([]Mark, error)
+	// Checkpoint returns the checkpoint at a mark.
+	Checkpoint(Mark) (*Checkpoint, error)
+}
+
+// A Past answers questions from an archive.
+type Past struct{ Archive }
+
+// OpenPast reads a data folder. It needs no lock, so a server may be writing.
+func OpenPast(dir string) (*Past, error) {
+	f, err := openFiles(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Past{f}, nil
+}
+
+// files is the Archive of a data folder.
+type files struct {
 	dir string
 	// Instance is a random name that the folder got when it was made.
 	Instance string
 }
 
-// OpenPast checks that dir is a data folder that this weir can read.
-func OpenPast(dir string) (*Past, error) {
+// openFiles checks that dir is a data folder that this weir can read.
+func openFiles(dir string) (*files, error) {
 	text, err := os.ReadFile(filepath.Join(dir, formatFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not a data folder of weir: it has no file called %s", dir, formatFile)
 	} else if err != nil {
 		return nil, err
 	}
-	p, version := &Past{dir: dir}, 0
+	p, version := &files{dir: dir}, 0
 	_, err = fmt.Sscanf(string(text), formatText, &version, &p.Instance)
 	switch {
 	case version > Version:
@@ -59,14 +83,12 @@ func OpenPast(dir string) (*Past, error) {
 	return p, nil
 }
 
-// End returns the number of the last record.
-func (p *Past) End() (uint64, error) {
+func (p *files) End() (uint64, error) {
 	next, err := segment.End(filepath.Join(p.dir, historyDir))
 	return next - 1, err
 }
 
-// Records hands take the records after one, up to and including another, until it fails.
-func (p *Past) Records(ctx context.Context, after, last uint64, take func(*Record) error) error {
+func (p *files) Records(ctx context.Context, after, last uint64, take func(*Record) error) error {
 	if after >= last {
 		return nil
 	}
@@ -96,7 +118,7 @@ func (p *Past) Records(ctx context.Context, after, last uint64, take func(*Recor
 // A checkpoint's file is an S2 stream, which has checksums, of two gobs: the Mark,
 // so that it can be read alone, and then the Checkpoint.
 
-func (p *Past) checkpointPath(record uint64) string {
+func (p *files) checkpointPath(record uint64) string {
 	return filepath.Join(p.dir, checkpointsDir, fmt.Sprintf("%020d%s", record, checkpointSuffix))
 }
 
@@ -124,8 +146,7 @@ func readCheckpoint(path string, c *Checkpoint) (mark Mark, err error) {
 	return mark, nil
 }
 
-// Marks returns where the checkpoints stand, oldest first.
-func (p *Past) Marks() ([]Mark, error) {
+func (p *files) Marks() ([]Mark, error) {
 	dir := filepath.Join(p.dir, checkpointsDir)
 	entries, err := os.ReadDir(dir)
 	if err != nil {
@@ -145,8 +166,7 @@ func (p *Past) Marks() ([]Mark, error) {
 	return marks, nil
 }
 
-// Checkpoint returns the checkpoint at a mark.
-func (p *Past) Checkpoint(mark Mark) (*Checkpoint, error) {
+func (p *files) Checkpoint(mark Mark) (*Checkpoint, error) {
 	c := &Checkpoint{}
 	_, err := readCheckpoint(p.checkpointPath(mark.Record), c)
 	return c, err

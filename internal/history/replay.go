@@ -2,12 +2,12 @@ package history
 
 import (
 	"context"
+	"time"
 
 	"github.com/weir-cep/weir/internal/connect/endpoint"
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/format"
-	"github.com/weir-cep/weir/internal/graph"
 )
 
 // A replay feeds the stored messages, advances and graph changes to any program.
@@ -39,15 +39,7 @@ func (p *Past) replay(after int64, declarations []*format.Declaration, target Ta
 		}
 		r.after, place = c.Mark.Record, c.Run.Place
 	}
-	var change graph.Change
-	for triple, inserted := range place.Graph {
-		if inserted {
-			change.Inserted = append(change.Inserted, triple)
-		} else {
-			change.Deleted = append(change.Deleted, triple)
-		}
-	}
-	target.ChangeGraph(change)
+	target.ChangeGraph(place.graphChange())
 	r.since, r.feed = place.Frontier, newFeed(declarations, target, place, places)
 	r.feed.catchUp()
 	return r, nil
@@ -93,6 +85,22 @@ func (w *WarmUp) Close() { w.link.Close() }
 // UpTo goes on to the record of that number.
 func (w *WarmUp) UpTo(ctx context.Context, last uint64) error {
 	return w.upTo(ctx, last, func(Receipt) error { return w.link.Err() })
+}
+
+// Chase follows the end of the history while it gains on it. The rest is for Finish,
+// with the inputs waiting.
+func (w *WarmUp) Chase(ctx context.Context, end func() (uint64, error)) error {
+	for took := time.Duration(event.Forever); ; {
+		began := time.Now()
+		last, err := end()
+		if err == nil {
+			err = w.UpTo(ctx, last)
+		}
+		before := took
+		if took = time.Since(began); err != nil || took < 10*time.Millisecond || took > before-before/4 {
+			return err
+		}
+	}
 }
 
 // Finish brings the warm-up to where a machine is, and returns its state.

@@ -32,14 +32,18 @@ func (f *Folder) Saved() Mark {
 // Since returns the time after which every message is kept, or Dawn.
 func (f *Folder) Since() int64 { return f.marks[0].Frontier }
 
-// SaveDue reports whether a checkpoint is worth its cost, or retention needs one.
-// A large state is saved more rarely, so that saving takes a bounded share of the time.
-func (f *Folder) SaveDue(m *Machine, keep Retention) bool {
+// Due reports whether a stretch of some age and size should end. A checkpoint that
+// costs many bytes is written more rarely, so that it takes a bounded share of the time.
+func (keep Retention) Due(age time.Duration, size, cost int64) bool {
 	const stretches, costs = 16, 8
-	if mark, saved := m.Mark(), f.Saved(); mark.Time-saved.Time > int64(keep.Age/stretches) {
-		return true
-	}
-	return f.unsaved > min(stretchSize, keep.Size/stretches) && f.unsaved > costs*f.sizeOf(f.Saved())
+	return age > keep.Age/stretches || size > min(stretchSize, keep.Size/stretches) && size > costs*cost
+}
+
+// SaveDue reports whether a checkpoint is worth its cost, or retention needs one.
+func (f *Folder) SaveDue(m *Machine, keep Retention) bool {
+	age := time.Duration(m.Mark().Time - f.Saved().Time)
+	// The first test spares most calls a look at the disk.
+	return keep.Due(age, f.unsaved, 0) && keep.Due(age, f.unsaved, f.sizeOf(f.Saved()))
 }
 
 func (f *Folder) sizeOf(mark Mark) int64 {

@@ -1,13 +1,16 @@
 package history
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/weir-cep/weir/internal/check"
+	"github.com/weir-cep/weir/internal/event"
+	"github.com/weir-cep/weir/internal/format/output"
+	"github.com/weir-cep/weir/internal/plan"
 	"github.com/weir-cep/weir/internal/why"
 )
 
@@ -42,8 +45,8 @@ func (p *Past) overtaken(start Mark, failure error) bool {
 	if failure == nil {
 		return false
 	}
-	_, err := os.Stat(p.checkpointPath(start.Record)) // which goes before its records
-	return errors.Is(err, fs.ErrNotExist)
+	marks, err := p.Marks() // a checkpoint goes before its records
+	return err == nil && !slices.Contains(marks, start)
 }
 
 func (p *Past) whyFrom(ctx context.Context, mark Mark, seq, last uint64) (found string, err error) {
@@ -52,9 +55,9 @@ func (p *Past) whyFrom(ctx context.Context, mark Mark, seq, last uint64) (found 
 		return "", err
 	}
 	m := &Machine{}
-	m.explain = func(explanation string) {
+	m.explain = func(e *event.Event, _ *output.JSON) {
 		if m.mark.Detection == seq {
-			found = strings.Clone(explanation)
+			found = strings.Clone(why.Of(e))
 		}
 	}
 	if err := m.restore(from); err != nil {
@@ -70,4 +73,81 @@ func (p *Past) whyFrom(ctx context.Context, mark Mark, seq, last uint64) (found 
 		return found, nil
 	}
 	return "", err
+}
+
+// WhyLike is Why for the checkpoints of a relay, which have no state of rules and no
+// count of detections. It replays with no state from as long before the detection as
+// its rule needs, and knows it by its line, passing over so many twins before it.
+func (p *Past) WhyLike(ctx context.Context, line []byte, twins int) (found string, err error) {
+	name, at := Describe(line)
+	last, err := p.End()
+	if err != nil {
+		return "", err
+	}
+	from, program, whole, err := p.beginningFor(name, at.UnixNano())
+	if err != nil {
+		return "", err
+	}
+	m, want := &Machine{}, Unnumbered(line)
+	m.explain = func(e *event.Event, encoder *output.JSON) {
+		if e.End.Time != at.UnixNano() {
+			return
+		}
+		if text := encoder.AppendObject(nil, e); bytes.Equal(text[:len(text)-1], want) {
+			if twins--; twins == -1 {
+				found = strings.Clone(why.Of(e))
+			}
+		}
+	}
+	m.recall(from)
+	m.install(program, from.Run.Place)
+	m.engine.ChangeGraph(from.Run.Place.graphChange())
+	m.feed.catchUp()
+	err = p.Records(ctx, from.Mark.Record, last, func(r *Record) error {
+		if _, err := m.Apply(r); err != nil || found == "" && m.Mark().Frontier <= at.UnixNano() {
+			return err
+		}
+		return errPassed
+	})
+	switch {
+	case found != "" && whole:
+		return found, nil
+	case found != "":
+		return why.AsPartial(found), nil
+	case err == nil || errors.Is(err, errPassed):
+		return "", ErrForgotten
+	}
+	return "", err
+}
+
+// beginningFor returns the checkpoint after which lies all that a detection of a type
+// at a time depends on or, if that is not whole, the oldest.
+func (p *Past) beginningFor(typeName string, at int64) (from *Checkpoint, program *Program, whole bool, err error) {
+	marks, err := p.Marks()
+	if err != nil {
+		return nil, nil, false, err
+	} else if len(marks) == 0 || marks[0].Frontier > at {
+		return nil, nil, false, ErrForgotten
+	}
+	open := func(after int64) error {
+		for len(marks) > 1 && marks[len(marks)-1].Frontier >= after {
+			marks = marks[:len(marks)-1]
+		}
+		mark := marks[len(marks)-1]
+		if whole = mark.Frontier < after || mark.Frontier == Dawn; from != nil && from.Mark == mark {
+			return nil
+		}
+		if from, err = p.Checkpoint(mark); err == nil {
+			program, err = from.Rules.Compile()
+		}
+		return err
+	}
+	// A rule that came after this checkpoint has got its state from a record.
+	if err := open(at); err != nil {
+		return nil, nil, false, err
+	}
+	err = open(needs(program.Plan, at, func(r *plan.Rule) bool {
+		return slices.ContainsFunc(r.Outputs, func(o *check.Output) bool { return o.Type.Name == typeName })
+	}))
+	return from, program, whole, err
 }

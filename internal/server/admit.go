@@ -45,6 +45,16 @@ func (p *Pace) Schedule(at int64, m *history.Machine, now time.Time) (int64, err
 	return at, nil
 }
 
+// LogEffect tells of a change of rules that has been made.
+func LogEffect(log *slog.Logger, effect *history.Effect) {
+	log.Info("the rules have changed", "kept", len(effect.Kept), "warmed", len(effect.Warmed), "removed", len(effect.Removed))
+	for _, w := range effect.Warmed {
+		if w.Older != "" {
+			log.Warn("a rule depends on history from before its warm-up", "rule", w.Name, "why", w.Older)
+		}
+	}
+}
+
 // Tick returns how a machine's time moves on with no new message, or nil. It is due every Period.
 func (p *Pace) Tick(m *history.Machine, now time.Time, log *slog.Logger) *history.Advance {
 	frontier := m.Mark().Frontier

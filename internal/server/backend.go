@@ -41,7 +41,7 @@ type Backend interface {
 	// Program returns the rules in force.
 	Program() *history.Program
 	// Past returns the history, for reading.
-	Past() (*history.Past, error)
+	Past() *history.Past
 	// ChangeRules returns once the program is in force, unless it is a dry run.
 	ChangeRules(ctx context.Context, program *history.Program, dryRun bool) (*history.Effect, error)
 	// ChangeGraph takes effect at a time or, for history.Dawn, after the events so far.
@@ -76,7 +76,7 @@ var (
 )
 
 // ErrUnanswered is for a request to a cluster that may or may not have taken effect.
-var ErrUnanswered = errors.New("the cluster did not answer in time: send it again, with the same Idempotency-Key if it had events")
+var ErrUnanswered = errors.New("the cluster did not answer in time (try again, with the same Idempotency-Key if you sent events)")
 
 // Status is a backend at one moment.
 type Status struct {

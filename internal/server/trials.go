@@ -85,6 +85,5 @@ func (s *Server) trialSource(r *http.Request, request *trialRequest) (trial.Sour
 	}
 	// Nothing more can come before the frontier, so both programs read the same.
 	frontier := status.Time.UnixNano()
-	past, err := s.backend.Past()
-	return trial.History(past, event.Shift(frontier, -int64(length)), frontier-1), err
+	return trial.History(s.backend.Past(), event.Shift(frontier, -int64(length)), frontier-1), nil
 }

@@ -110,6 +110,12 @@ func Of(detection *event.Event) string { return detection.Fields[len(detection.F
 // that came before the snapshot which its run was restored from.
 func IsPartial(why string) bool { return strings.Contains(why, `"partial":true,"source":`) }
 
+// AsPartial marks an explanation whose run began too late to be sure of it.
+func AsPartial(why string) string {
+	rule, rest, _ := strings.Cut(why, `"source":`)
+	return strings.TrimSuffix(rule, `"partial":true,`) + `"partial":true,"source":` + rest
+}
+
 func (r *Run) see(e *event.Event) {
 	for _, t := range r.readers[e.Type] {
 		t.see(e)

@@ -7,10 +7,11 @@ import (
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/server"
 )
 
 // Past implements server.Backend.
-func (b *Backend) Past() (*history.Past, error) { return b.folder.Past, nil }
+func (b *Backend) Past() *history.Past { return b.folder.Past }
 
 // ChangeRules implements server.Backend. The old rules run on while the new ones warm up.
 func (b *Backend) ChangeRules(ctx context.Context, program *history.Program, dryRun bool) (*history.Effect, error) {
@@ -39,7 +40,7 @@ func (b *Backend) changeRules(ctx context.Context, program *history.Program, dry
 			return nil, err
 		}
 		defer warmUp.Close()
-		if err := b.chase(ctx, warmUp); err != nil {
+		if err := warmUp.Chase(ctx, func() (uint64, error) { return b.applied.Load(), nil }); err != nil {
 			return nil, err
 		}
 	}
@@ -53,29 +54,9 @@ func (b *Backend) changeRules(ctx context.Context, program *history.Program, dry
 		if err := b.write(&history.Record{Rules: program.Change(warm)}); err != nil {
 			return err
 		}
-		b.log.Info("the rules have changed", "kept", len(effect.Kept), "warmed", len(effect.Warmed), "removed", len(effect.Removed))
-		for _, w := range effect.Warmed {
-			if w.Older != "" {
-				b.log.Warn("a rule depends on history from before its warm-up", "rule", w.Name, "why", w.Older)
-			}
-		}
+		server.LogEffect(b.log, effect)
 		return nil
 	})
-}
-
-// chase follows the end of the history while it gains on it. The rest is done with
-// the inputs waiting.
-func (b *Backend) chase(ctx context.Context, w *history.WarmUp) error {
-	for took := time.Duration(event.Forever); ; {
-		began := time.Now()
-		if err := w.UpTo(ctx, b.applied.Load()); err != nil {
-			return err
-		}
-		before := took
-		if took = time.Since(began); took < 10*time.Millisecond || took > before-before/4 {
-			return nil
-		}
-	}
 }
 
 // ChangeGraph implements server.Backend.
