@@ -126,13 +126,13 @@ func describeSurvey(s *cluster.Survey) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "workers: %s\ndetections: %d\n\n", strings.Join(s.Workers, ", "), s.Detections)
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "role\towner\tlag\ttime\tkeys\tevents\tsnapshot")
+	fmt.Fprintln(table, "role\towner\tlag\ttime\tdealt\theld keys\theld events\tsnapshot")
 	for _, r := range s.Roles {
 		at := "-"
 		if !r.Time.IsZero() {
 			at = r.Time.Format(time.RFC3339Nano)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%d\t%d\t%d B\n", r.Name, cmp.Or(r.Owner, "none"), r.Lag, at, r.HeldKeys, r.HeldEvents, r.SnapshotBytes)
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%d\t%d\t%d\t%d B\n", r.Name, cmp.Or(r.Owner, "none"), r.Lag, at, r.Dealt, r.HeldKeys, r.HeldEvents, r.SnapshotBytes)
 	}
 	_ = table.Flush() // into memory
 	for _, duty := range slices.Sorted(maps.Keys(s.Duties)) {

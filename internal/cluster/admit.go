@@ -13,12 +13,11 @@ import (
 // admitAll decides on the requests that wait, which then share a write to the log.
 func (s *stamper) admitAll(ctx context.Context, r *request, waiting <-chan *request) error {
 	for size := 0; ; {
-		a, err := s.admit(ctx, r)
-		if err != nil {
+		if a, err := s.admit(ctx, r); err == nil {
+			s.reply(r, a)
+		} else if !errors.Is(err, errWarming) {
 			return err
 		}
-		reply := r.reply
-		s.replies = append(s.replies, func() { reply(a) })
 		if size += r.size; size >= largestEntry || len(waiting) == 0 {
 			return nil
 		}
@@ -26,18 +25,24 @@ func (s *stamper) admitAll(ctx context.Context, r *request, waiting <-chan *requ
 	}
 }
 
+func (s *stamper) reply(r *request, a answer) {
+	s.replies = append(s.replies, func() { r.reply(a) })
+}
+
 var (
 	errSecondReader = errors.New("another worker has read this input meanwhile")
 	errSuperseded   = errors.New("a later request has been granted")
 )
 
-// admit grants a request or refuses it. An error ends the stamper.
+// admit grants a request or refuses it. An error but errWarming ends the stamper.
 func (s *stamper) admit(ctx context.Context, r *request) (answer, error) {
 	switch last := s.answered[r.Slot]; {
 	case r.Count == last.Count:
 		return last.Answer, nil
 	case r.Count < last.Count:
 		return refuse(errSuperseded), nil
+	case r.End:
+		return answer{End: s.machine.Mark().Record}, nil
 	case r.Cursors != "":
 		return answer{Cursors: s.machine.Cursors(r.Cursors)}, nil
 	case r.Messages != nil:
@@ -49,14 +54,7 @@ func (s *stamper) admit(ctx context.Context, r *request) (answer, error) {
 		}
 		return s.grant(ctx, r)
 	}
-	next, err := s.program(ctx, r.Rules)
-	if err == nil {
-		err = checkChange(s.machine.Program(), next.Program)
-	}
-	if err != nil {
-		return refuse(err), nil
-	}
-	return s.grant(ctx, r)
+	return s.admitRules(ctx, r)
 }
 
 func (s *stamper) admitMessages(ctx context.Context, r *request) (answer, error) {
@@ -120,19 +118,29 @@ func (s *stamper) grant(ctx context.Context, r *request) (answer, error) {
 
 // apply is all that a logged request does, live and in a replay alike.
 func (s *stamper) apply(ctx context.Context, r *request) (a answer, err error) {
-	record := &history.Record{Number: s.machine.Mark().Record + 1, Time: r.Time, Messages: r.Messages, Advance: r.Advance, Graph: r.Graph}
-	if r.Graph != nil {
-		a.At = r.Graph.At
+	record, err := s.recordOf(ctx, r, s.machine.Mark().Record+1)
+	if err != nil {
+		return a, err
 	}
-	if r.Rules != "" {
-		next, err := s.program(ctx, r.Rules)
-		if err != nil {
-			return a, err
-		}
-		record.Rules = next.Change(nil)
+	if r.Messages != nil {
+		s.stretch.Bytes += int64(len(r.Messages.Data))
+	} else if r.Graph != nil {
+		a.At = r.Graph.At
 	}
 	if a.Receipt, err = s.machine.Apply(record); r.Slot != "" {
 		s.answered[r.Slot] = answered{r.Count, r.Time, a}
 	}
 	return a, err
+}
+
+func (w *Worker) recordOf(ctx context.Context, r *request, number uint64) (*history.Record, error) {
+	record := &history.Record{Number: number, Time: r.Time, Messages: r.Messages, Advance: r.Advance, Graph: r.Graph}
+	if r.Rules != "" {
+		next, err := w.program(ctx, r.Rules)
+		if err != nil {
+			return nil, err
+		}
+		record.Rules = next.Change(r.Warm)
+	}
+	return record, nil
 }

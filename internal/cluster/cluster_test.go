@@ -3,12 +3,17 @@
 package cluster_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -17,46 +22,116 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-func TestChangesTakeThePlaceThatTheyTakeOnOneMachine(t *testing.T) {
+// A pair is a cluster and a server on one machine, which must answer alike.
+type pair struct {
+	*testing.T
+	alone   *worker
+	workers []*worker
+	calls   int
+}
+
+// ownWay is what may differ: how many records have advanced time, and where a trial begins to read.
+var ownWay = regexp.MustCompile(`"record":\d+|"read":.*"types":`)
+
+func (p *pair) both(route, body string) string {
+	p.Helper()
+	p.calls++
+	got, want := p.workers[p.calls%len(p.workers)].call(route, body), p.alone.call(route, body)
+	if ownWay.ReplaceAllString(got, "") != ownWay.ReplaceAllString(want, "") || !strings.HasPrefix(got, "200") {
+		p.Fatalf("%s gives\n%.3000s\nand on one machine\n%.3000s", route, got, want)
+	}
+	return got
+}
+
+// caughtUp waits until all workers know the time and the detections of the one machine.
+func (p *pair) caughtUp() (detections string) {
+	p.Helper()
+	reached := regexp.MustCompile(`"time":"[^"]*"`).FindString(p.alone.call("GET /v1/status", ""))
+	detections = p.alone.call("GET /v1/detections", "")
+	for _, w := range p.workers {
+		eventually(p.T, "a worker has "+reached, func() bool { return strings.Contains(w.call("GET /v1/status", ""), reached) })
+		sameLines(p.T, "detections", w.call(fmt.Sprint("GET /v1/detections?follow&limit=", strings.Count(detections, "\n")), ""), detections)
+	}
+	return detections
+}
+
+// explainsAlike asks why of the first and the last detection of each type.
+func (p *pair) explainsAlike(detections string, types ...string) {
+	p.Helper()
+	for _, name := range types {
+		found := regexp.MustCompile(`"type":"`+name+`".*"@seq":(\d+)`).FindAllStringSubmatch(detections, -1)
+		if len(found) == 0 {
+			p.Fatal("nothing was detected of", name)
+		}
+		p.both("GET /v1/detections/"+found[0][1]+"/why", "")
+		p.both("GET /v1/detections/"+found[len(found)-1][1]+"/why", "")
+	}
+}
+
+func copyOfShop(t *testing.T) (dir, rules string) {
+	dir = t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata")); err != nil {
+		t.Fatal(err)
+	}
+	return dir, filepath.Join(dir, filepath.Base(shop))
+}
+
+func TestAClusterAnswersAsOneMachineDoes(t *testing.T) {
 	t.Parallel()
-	brokers, flags := startBrokers(t, 1), []string{"--idle=off", "--lateness=1s"}
-	alone := serve(t, nil, shop, "--idle=off", "--lateness=1s", "--data", t.TempDir())
-	workers := []*worker{serve(t, brokers, shop, append(flags, "--partitions=5")...), serve(t, brokers, shop, flags...)}
-	source, calls := &orders{Rand: rand.New(rand.NewPCG(*seed, 1))}, 0
-	both := func(route, body string) {
-		t.Helper()
-		calls++
-		if got, want := workers[calls%len(workers)].call(route, body), alone.call(route, body); got != want || !strings.HasPrefix(got, "200") {
-			t.Fatalf("%s gives %s, and on one machine %s", route, got, want)
+	dir, path := copyOfShop(t)
+	// So small a size makes checkpoints every 100 kB or so, but removes nothing.
+	brokers, flags := startBrokers(t, 1), []string{"--idle=off", "--lateness=1s", "--retain-size=1600kB"}
+	p := &pair{T: t, alone: serve(t, nil, path, "--idle=off", "--lateness=1s", "--data", t.TempDir())}
+	p.workers = []*worker{serve(t, brokers, path, append(flags, "--partitions=5")...), serve(t, brokers, path, flags...)}
+	source := &orders{Rand: rand.New(rand.NewPCG(*seed, 1))}
+	send := func() {
+		for range 10 {
+			p.both("POST /v1/events", source.next(200))
 		}
 	}
+	send()
+	p.both("POST /v1/events", "{oops\n"+`{"type":"Shipped","ts":1600000000000,"id":1}`)
+	p.both("POST /v1/graph", `{"delete": "ex:i1 a ex:Glass .", "insert": "ex:i3 a ex:Glass ."}`)
+	send()
+
+	write(t, filepath.Join(dir, "prices.csv"), "item,price\ni0,20\ni4,24\n")
+	for _, w := range []*worker{p.alone, p.workers[1]} {
+		_ = w.Process.Signal(syscall.SIGHUP)
+		w.await(t, `(rules have changed","kept":9)`)
+	}
+	send()
+
+	// New rules, with a key and without, have their state at once.
 	rules := string(must(os.ReadFile(shop)))
-	both("POST /v1/events", source.next(2000)+"{oops\n"+`{"type":"Shipped","ts":1600000000000,"id":1}`)
-	both("POST /v1/graph", `{"delete": "ex:i1 a ex:Glass .", "insert": "ex:i3 a ex:Glass ."}`)
-	both("POST /v1/events", source.next(2000))
-	both("PUT /v1/rules", strings.Replace(rules, "detect Trouble", "detect Sent { on s: Shipped(id % 7 == 0)  emit s.id } #", 1))
-	both("POST /v1/events", source.next(2000))
+	next := strings.Replace(rules, "detect Trouble", loyal+"detect Rush { over w: Order(qty == 1) last 15s  emit n: count(w) } #", 1)
+	has(t, p.both("PUT /v1/rules", next), `"removed":\["Trouble"\],"warmed":\[{"name":"Loyal","over":"15s"}`)
+	send()
+	detections := p.caughtUp()
+	has(t, detections, `"price":10.*"price":24`)
+
+	has(t, p.both("GET /", ""), "<html")
+	p.explainsAlike(detections, "Repeat", "Overdue", "Huge", "Often", "Again", "Volume", "Twin", "Trouble")
+	has(t, p.both("POST /v1/trials", string(must(json.Marshal(map[string]any{"files": map[string]string{"shop.weir": rules}, "last": "10s"})))), `"type":"Trouble","added":[1-9]`)
+	has(t, p.both("GET /v1/pending?limit=10&rule=Overdue", ""), `"total":[1-9].*"kind":"absence"`)
 
 	// All stop, and one that has the old rules on disk goes on with the cluster's.
-	for _, w := range workers {
+	for _, w := range p.workers {
 		if err := w.end(syscall.SIGTERM); err != nil {
 			t.Error(err)
 		}
 	}
-	workers = []*worker{serve(t, brokers, shop, flags...)}
-	w := workers[0]
-	both("POST /v1/events", source.next(2000)+theEnd)
+	w := serve(t, brokers, path, flags...)
+	p.workers = []*worker{w}
+	p.both("POST /v1/events", source.next(2000)+theEnd)
 	w.await(t, "(has other rules than those on disk)")
-	want := alone.call("GET /v1/detections", "")
-	has(t, want, `"Trouble".*"Sent"`)
-	sameLines(t, "detections", w.call(fmt.Sprint("GET /v1/detections?follow&limit=", strings.Count(want, "\n")), ""), want)
+	p.caughtUp()
+	p.both("GET /v1/rules", "")
+	has(t, w.call("GET /v1/status", ""), `"name":"Loyal","events":[1-9]`)
 
-	has(t, w.call("PUT /v1/rules", rules+"define Mark { on o: Order  insert { ex:last ex:was $o.item } }"), "^501 .*state of Huge would have to move")
+	has(t, w.call("PUT /v1/rules", next+"define Mark { on o: Order  insert { ex:last ex:was $o.item } }"), "^501 .*state of Brittle would have to move")
 	has(t, w.call("POST /v1/graph?time=2020-01-01T00:00:00Z", "ex:a ex:b ex:c ."), "^409 .*the stream has reached")
-	eventually(t, "the counts are told", func() bool {
-		return strings.Contains(w.call("GET /v1/status", ""), `"time":"2023-12-31T23:59:59Z"`) && !strings.Contains(w.call("GET /v1/status", ""), `"Sent","events":0`)
-	})
-	url := "nats://" + brokers[0].address
+	has(t, w.call("GET /v1/detections/9999999/why", ""), "^404")
+	url := "nats://" + brokers[0].Address
 	status, table, _ := weir(t, "cluster", "status", url)
 	if has(t, table, `stamper +`+w.id+` +0 +2023-12-31T23:59:59Z.*merger.*unkeyed.*\n4 +`+w.id+`[^\n]* B\n$`); status != 0 {
 		t.Errorf("status exits with %d", status)
@@ -67,22 +142,88 @@ func TestChangesTakeThePlaceThatTheyTakeOnOneMachine(t *testing.T) {
 	has(t, messages, "cannot follow a file")
 }
 
+func connect(t *testing.T, b *broker) jetstream.JetStream {
+	conn := must(nats.Connect(b.Address))
+	t.Cleanup(conn.Close)
+	return must(jetstream.New(conn))
+}
+
+func TestRetentionRemovesHistoryButWaitsForOutputs(t *testing.T) {
+	t.Parallel()
+	var takes atomic.Bool
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !takes.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	defer hook.Close()
+	brokers, flags := startBrokers(t, 1), []string{"--idle=off", "--lateness=1s", "--retain-size=50kB", "--partitions=2", "--out=" + hook.URL + "?type=Volume"}
+	w, source := serve(t, brokers, shop, flags...), &orders{Rand: rand.New(rand.NewPCG(*seed, 1))}
+	for range 60 {
+		has(t, w.call("POST /v1/events", source.next(200)), "^200")
+	}
+	eventually(t, "the first detection's history is gone", func() bool { return strings.HasPrefix(w.call("GET /v1/detections/1/why", ""), "410") })
+	has(t, w.call("GET /v1/detections?limit=1", ""), `^200 .*"@seq":1}`)
+	has(t, w.call("PUT /v1/rules?dry-run", string(must(os.ReadFile(shop)))+"detect Hour { over w: Order last 1h  emit n: count(w) }"), "retention has removed")
+
+	takes.Store(true)
+	_ = w.end(syscall.SIGKILL) // a new worker does not back off
+	w = serve(t, brokers, shop, flags...)
+	eventually(t, "the first detections are gone", func() bool { return strings.HasPrefix(w.call("GET /v1/detections?after=1", ""), "410") })
+	has(t, w.call("POST /v1/events", source.next(200)), `^200 {"accepted":200`)
+}
+
+func TestAllThatIsStoredHasAFormatAndAnotherIsRefused(t *testing.T) {
+	t.Parallel()
+	brokers := startBrokers(t, 1)
+	js, url := connect(t, brokers[0]), "nats://"+brokers[0].Address
+	w := serve(t, brokers, shop, "--partitions=1", "--idle=off", "--out=file:"+filepath.Join(t.TempDir(), "out"))
+	has(t, w.call("POST /v1/events", (&orders{Rand: rand.New(rand.NewPCG(1, 1))}).next(1000)), "^200")
+	has(t, w.call("GET /v1/detections?follow&limit=1", ""), "^200")
+	if err := w.end(syscall.SIGTERM); err != nil {
+		t.Error(err)
+	}
+	var config jetstream.StreamConfig
+	for _, kind := range []string{"history", "detections", "frames", "state"} {
+		stream := must(js.Stream(t.Context(), "weir_"+kind))
+		info := stream.CachedInfo()
+		if config = info.Config; config.Metadata["format"] != "1" || info.State.Msgs == 0 {
+			t.Errorf("%s has %d messages and the metadata %v", kind, info.State.Msgs, config.Metadata)
+		}
+		for seq := info.State.FirstSeq; seq <= info.State.LastSeq; seq++ {
+			if m, err := stream.GetMsg(t.Context(), seq); err == nil && m.Header.Get("Weir-Format") != "1" {
+				t.Errorf("a message on %s has the headers %v", m.Subject, m.Header)
+			}
+		}
+	}
+	refused := func(want string) {
+		t.Helper()
+		status, _, messages := weir(t, "serve", shop, "--listen=127.0.0.1:0", "--cluster", url)
+		if has(t, messages, want+` has format \\?"2.*run the version of weir that made the cluster`); status != 1 {
+			t.Errorf("the worker exits with %d", status)
+		}
+	}
+	must(js.PublishMsg(t.Context(), &nats.Msg{Subject: "weir.state.snapshot.0", Header: nats.Header{"Weir-Format": {"2"}}}))
+	refused("a message")
+	config.Metadata["format"] = "2"
+	must(js.UpdateStream(t.Context(), config))
+	refused("the stream weir_state")
+}
+
 func TestABrokerIsReadOnceAndTimeFollowsTheClock(t *testing.T) {
 	t.Parallel()
 	brokers := startBrokers(t, 1)
-	conn := must(nats.Connect(brokers[0].address))
-	defer conn.Close()
-	js := must(jetstream.New(conn))
+	js := connect(t, brokers[0])
 	must(js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "orders", Subjects: []string{"orders"}}))
 	rules := write(t, filepath.Join(t.TempDir(), "r.weir"), "event A { k: int }  detect Alone { on a: A  by k  without A for 100ms  emit k }")
-	flags := []string{"--partitions=2", "--idle=1s", "--lateness=0s", "--in=nats://" + brokers[0].address + "/orders"}
+	flags := []string{"--partitions=2", "--idle=1s", "--lateness=0s", "--in=nats://" + brokers[0].Address + "/orders"}
 	workers := []*worker{serve(t, brokers, rules, flags...), serve(t, brokers, rules, flags...)}
 	want := "^200 "
 	for k := range 2 {
 		// The reader is the worker that stays connected, once both know of each other.
 		reader := -1
 		eventually(t, "one worker reads the broker", func() bool {
-			_, table, _ := weir(t, "cluster", "status", "nats://"+brokers[0].address)
+			_, table, _ := weir(t, "cluster", "status", "nats://"+brokers[0].Address)
 			reader = slices.IndexFunc(workers, func(w *worker) bool { return strings.Contains(table, "/orders runs on "+w.id) })
 			return reader >= 0
 		})
@@ -101,11 +242,12 @@ func TestABrokerIsReadOnceAndTimeFollowsTheClock(t *testing.T) {
 
 func TestWrongCallsAreExplained(t *testing.T) {
 	for want, args := range map[string][]string{
-		"needs --cluster":             {"--partitions=4"},
-		"must be from 1 to 1024":      {"--cluster=nats://127.0.0.1:1", "--partitions=0"},
-		"--data is for a server on":   {"--cluster=nats://127.0.0.1:1", "--data=x"},
-		"write it as nats://":         {"--cluster=nats://127.0.0.1:1/a.b"},
-		"has no setting called speed": {"--cluster=nats://127.0.0.1:1?speed=1"},
+		"needs --cluster":              {"--partitions=4"},
+		"must be from 1 to 1024":       {"--cluster=nats://127.0.0.1:1", "--partitions=0"},
+		"--data is for a server on":    {"--cluster=nats://127.0.0.1:1", "--data=x"},
+		"cannot ask a SPARQL endpoint": {"--cluster=nats://127.0.0.1:1", "--graph=http://127.0.0.1:1/sparql"},
+		"write it as nats://":          {"--cluster=nats://127.0.0.1:1/a.b"},
+		"has no setting called speed":  {"--cluster=nats://127.0.0.1:1?speed=1"},
 	} {
 		status, _, messages := weir(t, append([]string{"serve", shop, "--listen=127.0.0.1:0"}, args...)...)
 		if has(t, messages, want); status == 0 {
@@ -116,5 +258,5 @@ func TestWrongCallsAreExplained(t *testing.T) {
 
 func TestExplainShowsThePlacement(t *testing.T) {
 	_, out, _ := weir(t, "explain", "--cluster", shop)
-	has(t, out, `round 1\n.*gets Order by id; Shipped by id\n.*runs Overdue.*deals round 2.*Overdue by customer.*unkeyed partition.*runs Trouble, since it has no`)
+	has(t, out, `round 1\n.*gets Order by id; Shipped by id\n.*runs Overdue.*deals round 2.*Order by item \(filtered on qty\).*unkeyed partition.*runs Trouble, since it has no`)
 }

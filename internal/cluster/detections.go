@@ -94,8 +94,6 @@ func (w *Worker) Detections(ctx context.Context, after uint64) (history.Page, er
 			return page, err
 		case missing && known <= after:
 			return history.Page{First: after + 1}, nil
-		case missing && w.expired(ctx):
-			return history.Page{First: known + 1}, nil
 		case tries == 10:
 			return page, fmt.Errorf("%w: %w", server.ErrUnanswered, err)
 		}
@@ -103,14 +101,12 @@ func (w *Worker) Detections(ctx context.Context, after uint64) (history.Page, er
 	}
 }
 
-// expired reports whether the stream's leader says that retention has left no detection.
-func (w *Worker) expired(ctx context.Context) bool {
-	stream, err := w.js.Stream(ctx, w.detections.CachedInfo().Config.Name)
-	return err == nil && stream.CachedInfo().State.Msgs == 0 && stream.CachedInfo().State.LastSeq > 0
+func (s *store) pageReader() *reader {
+	return &reader{stream: s.detections, subject: s.subject("detections", "page")}
 }
 
 func (w *Worker) page(ctx context.Context, after uint64) (page history.Page, err error) {
-	r := &reader{stream: w.detections, subject: w.subject("detections", "page")}
+	r := w.pageReader()
 	var known bool
 	if r.place, known = w.pages.find(after); !known {
 		if err := r.seek(ctx, after); err != nil {
@@ -130,16 +126,18 @@ func (w *Worker) page(ctx context.Context, after uint64) (page history.Page, err
 // Sent implements server.Backend. An output's place is the number of an empty
 // frame, plus one, so an old owner cannot set it back.
 func (w *Worker) Sent(ctx context.Context, output string) (uint64, error) {
+	w.mutex.Lock()
+	w.outputs[output] = true
+	w.mutex.Unlock()
 	_, number, err := w.latest(ctx, "state", "sent", outputKey(output))
 	if err != nil || number > 0 {
 		return max(number, 1) - 1, err
 	}
-	var last uint64
-	if m, err := w.detections.GetLastMsgForSubject(ctx, w.subject("detections", "page")); err == nil {
-		last = pieceOf(m.Header).number
-	} else if !errors.Is(err, jetstream.ErrMsgNotFound) {
+	pages := w.writer(w.detections, "detections", "page")
+	if err := pages.look(ctx); err != nil {
 		return 0, err
 	}
+	last := pages.last.number
 	// Of workers that begin an output at once, the first settles where.
 	first := w.writer(w.state, "state", "sent", outputKey(output))
 	if err := first.publish(ctx, last+1, nil); err == nil {

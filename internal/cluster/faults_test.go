@@ -23,12 +23,16 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/weir-cep/weir/internal/cluster"
+	"github.com/weir-cep/weir/internal/testenv/natsd"
 )
 
 var seed = flag.Uint64("seed", 1, "of the events, the order of the faults and their victims")
 
 // shop has keyed, absence, knowledge, re-keyed and unkeyed rules.
 const shop = "testdata/shop.weir"
+
+// loyal is a rule that is added while the cluster runs.
+const loyal = "detect Loyal { over w: Order(qty > 7) last 15s  by customer  emit customer, n: count(w) }\n"
 
 // orders makes events that are up to half a second out of order.
 type orders struct {
@@ -80,6 +84,8 @@ func (c *trial) add() {
 func (c *trial) send(ctx context.Context, enough *atomic.Bool) (sent string) {
 	source, choice := &orders{Rand: rand.New(rand.NewPCG(*seed, 1))}, rand.New(rand.NewPCG(*seed, 2))
 	var all strings.Builder
+	var failed *worker // which is spared for a while
+	var failedAt time.Time
 	for i, batch := 0, ""; batch != theEnd && ctx.Err() == nil; i++ {
 		if batch = source.next(1 + source.IntN(300)); i == 5 {
 			batch = source.next(25_000) // more than one message holds
@@ -90,7 +96,12 @@ func (c *trial) send(ctx context.Context, enough *atomic.Bool) (sent string) {
 			c.mutex.Lock()
 			w := c.workers[choice.IntN(len(c.workers))]
 			c.mutex.Unlock()
-			answer = w.call("POST /v1/events", batch, "Idempotency-Key", fmt.Sprint(i))
+			if w == failed && time.Since(failedAt) < 3*time.Second {
+				continue
+			}
+			if answer = w.call("POST /v1/events", batch, "Idempotency-Key", fmt.Sprint(i)); !strings.HasPrefix(answer, "200") {
+				failed, failedAt = w, time.Now()
+			}
 		}
 		all.WriteString(batch)
 	}
@@ -141,8 +152,12 @@ func (c *trial) victim(role int) *worker {
 	return c.workers[slices.IndexFunc(c.workers, func(w *worker) bool { return w.id == owner })]
 }
 
+// killAndAdd changes the rules first, so that the next stamper has that to replay.
 func (c *trial) killAndAdd() {
 	w := c.victim(0)
+	eventually(c.T, "the rules have changed", func() bool {
+		return strings.HasPrefix(w.call("PUT /v1/rules", string(must(os.ReadFile(shop)))+loyal), "200")
+	})
 	_ = w.end(syscall.SIGKILL)
 	c.mutex.Lock()
 	c.workers = slices.DeleteFunc(c.workers, func(other *worker) bool { return other == w })
@@ -168,9 +183,9 @@ func (c *trial) cutOff() {
 	c.recovers("it came back", nil)
 }
 
-func (c *trial) frames(wanted func(*jetstream.StreamInfo) bool) (info *jetstream.StreamInfo) {
-	eventually(c.T, "the frames stream is as wanted", func() bool {
-		stream, err := c.js.Stream(c.Context(), "weir_frames")
+func (c *trial) stream(kind string, wanted func(*jetstream.StreamInfo) bool) (info *jetstream.StreamInfo) {
+	eventually(c.T, "the stream of "+kind+" is as wanted", func() bool {
+		stream, err := c.js.Stream(c.Context(), "weir_"+kind)
 		if err == nil {
 			info = stream.CachedInfo()
 		}
@@ -180,12 +195,15 @@ func (c *trial) frames(wanted func(*jetstream.StreamInfo) bool) (info *jetstream
 }
 
 func (c *trial) killLeader() {
-	leader := c.frames(func(info *jetstream.StreamInfo) bool { return info.Cluster.Leader != "" }).Cluster.Leader
+	kind := []string{"history", "frames"}[c.random.IntN(2)]
+	leader := c.stream(kind, func(info *jetstream.StreamInfo) bool { return info.Cluster.Leader != "" }).Cluster.Leader
 	b := c.brokers[leader[1]-'0']
 	_ = b.end(syscall.SIGKILL)
-	c.frames(func(info *jetstream.StreamInfo) bool { return info.Cluster.Leader != "" && info.Cluster.Leader != leader })
-	c.recovers("the stream's leader was killed and replaced", nil)
-	b.process = spawn(c.T, "nats", b.config)
+	c.stream(kind, func(info *jetstream.StreamInfo) bool {
+		return info.Cluster.Leader != "" && info.Cluster.Leader != leader
+	})
+	c.recovers("the leader of "+kind+" was killed and replaced", nil)
+	b.process = spawn(c.T, "nats", b.Config)
 }
 
 func TestDetectionsAreThoseOfOneProcessUnderFaults(t *testing.T) {
@@ -198,18 +216,18 @@ func TestDetectionsAreThoseOfOneProcessUnderFaults(t *testing.T) {
 	}
 	var addresses []string
 	for _, b := range c.brokers {
-		addresses = append(addresses, b.address)
+		addresses = append(addresses, b.Address)
 	}
 	conn := must(nats.Connect(strings.Join(addresses, ",")))
 	defer conn.Close()
-	c.js, c.observer = must(jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))), must(cluster.Observe(t.Context(), clusterURL(addresses)))
+	c.js, c.observer = must(jetstream.New(conn, jetstream.WithDefaultTimeout(time.Second))), must(cluster.Observe(t.Context(), natsd.URL(addresses)))
 
 	var enough atomic.Bool
 	sent := make(chan string, 1)
 	go func() { sent <- c.send(t.Context(), &enough) }()
 	c.recovers("the start", nil)
 	// Once the first frames are gone, a role can only go on from a snapshot.
-	c.frames(func(info *jetstream.StreamInfo) bool { return info.State.FirstSeq > 50 })
+	c.stream("frames", func(info *jetstream.StreamInfo) bool { return info.State.FirstSeq > 50 })
 	faults := []func(){c.killAndAdd, c.freeze, c.killLeader, c.cutOff}
 	for _, i := range c.random.Perm(len(faults)) {
 		faults[i]()
@@ -219,20 +237,32 @@ func TestDetectionsAreThoseOfOneProcessUnderFaults(t *testing.T) {
 }
 
 func (c *trial) check(events, out string) {
-	status, detected, messages := weir(c.T, "run", shop, write(c.T, filepath.Join(c.TempDir(), "events.jsonl"), events))
+	dir, rules := copyOfShop(c.T)
+	write(c.T, rules, string(must(os.ReadFile(shop)))+loyal)
+	status, detected, messages := weir(c.T, "run", rules, write(c.T, filepath.Join(dir, "events.jsonl"), events))
 	if status != 0 {
 		c.Fatal(messages)
+	}
+	c.surveyed("the last frame is merged", nil, func(s *cluster.Survey) bool { return s.Roles[1].Time.After(time.Unix(1_704_000_000, 0)) })
+	// From where it was added, that rule must answer as if it had always run.
+	since := strings.Count(c.workers[0].call("GET /v1/detections?type=Loyal", ""), "\n")
+	before := strings.Count(detected, `"type":"Loyal"`) - since
+	if since == 0 || before == 0 {
+		c.Fatalf("the rules changed after %d detections of Loyal, and before %d", before, since)
 	}
 	var want strings.Builder
 	last := 0
 	for line := range strings.Lines(detected) {
+		if before > 0 && strings.Contains(line, `"type":"Loyal"`) {
+			before--
+			continue
+		}
 		last++
 		fmt.Fprintf(&want, "%s,\"@seq\":%d}\n", strings.TrimSuffix(line, "}\n"), last)
 	}
-	for _, name := range []string{"Repeat", "Overdue", "Huge", "Often", "Again", "Volume", "Trouble"} {
+	for _, name := range []string{"Repeat", "Overdue", "Huge", "Brittle", "Often", "Again", "Volume", "Trouble"} {
 		has(c.T, detected, `"type":"`+name)
 	}
-	c.surveyed("the last frame is merged", nil, func(s *cluster.Survey) bool { return s.Roles[1].Time.After(time.Unix(1_704_000_000, 0)) })
 	for _, w := range c.workers {
 		w.call(fmt.Sprintf("GET /v1/detections?follow&limit=1&after=%d", last-1), "")
 		sameLines(c.T, w.id, w.call("GET /v1/detections", ""), "200 "+want.String())

@@ -3,7 +3,9 @@ package cluster
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
+	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/history"
@@ -19,32 +21,39 @@ type frame struct {
 	frontier event.Instant
 	// change is a graph.Change that follows the events, or empty.
 	change []byte
+	// warm is a snapshot of the rules that are new with this frame, or empty.
+	warm   []byte
 	events []byte
 }
 
 func (f *frame) bytes() []byte {
-	data := make([]byte, 0, 64+len(f.change)+len(f.events))
-	for _, n := range [...]uint64{uint64(f.first), uint64(f.frontier.Time), f.frontier.Seq, uint64(len(f.rules)), uint64(len(f.change))} {
-		data = binary.AppendUvarint(data, n)
+	numbers := [...]uint64{uint64(f.first), uint64(f.frontier.Time), f.frontier.Seq, uint64(len(f.rules)), uint64(len(f.change)), uint64(len(f.warm))}
+	var header []byte
+	for _, n := range numbers {
+		header = binary.AppendUvarint(header, n)
 	}
-	return append(append(append(data, f.rules...), f.change...), f.events...)
+	return slices.Concat(header, []byte(f.rules), f.change, f.warm, f.events)
 }
 
 func readFrame(data []byte) (*frame, error) {
-	var n [5]uint64
+	var n [6]uint64
 	ok := true
 	for i := range n {
 		var size int
 		n[i], size = binary.Uvarint(data)
 		data, ok = data[max(size, 0):], ok && size > 0
 	}
-	if rest := uint64(len(data)); !ok || n[3] > rest || n[4] > rest-n[3] {
+	take := func(size uint64) (part []byte) {
+		if ok = ok && size <= uint64(len(data)); ok {
+			part, data = data[:size], data[size:]
+		}
+		return part
+	}
+	f := &frame{first: int64(n[0]), frontier: event.Instant{Time: int64(n[1]), Seq: n[2]}, rules: string(take(n[3])), change: take(n[4]), warm: take(n[5])}
+	if f.events = data; !ok {
 		return nil, errors.New("a frame is damaged")
 	}
-	return &frame{
-		first: int64(n[0]), frontier: event.Instant{Time: int64(n[1]), Seq: n[2]},
-		rules: string(data[:n[3]]), change: data[n[3] : n[3]+n[4]], events: data[n[3]+n[4]:],
-	}, nil
+	return f, nil
 }
 
 // A dealer is the history.Relay that makes frames of the ordered stream.
@@ -56,6 +65,7 @@ type dealer struct {
 	open   frame
 	begun  bool
 	shares [][]byte
+	warm   [][]byte // by partition, or nil
 	// made counts the frames that were cut, of which the last few are still to be sent.
 	made   uint64
 	unsent [][][]byte
@@ -92,8 +102,14 @@ func (d *dealer) ChangeGraph(change graph.Change) {
 // ChangeRules implements history.Relay.
 func (d *dealer) ChangeRules(p *history.Program) {
 	d.cut()
-	d.begun, d.open.rules = d.spread != nil, p.Rules.Digest()
+	d.begun, d.open.rules = true, digestOf(p)
 	d.spread, _ = lanes.NewSpread(p.Plan, p.Data, d.partitions, lanes.Nowhere)
+}
+
+// Warm implements history.Relay.
+func (d *dealer) Warm(p *history.Program, saved *engine.Saved) {
+	d.warm = d.spread.DealState(p.Plan, saved)
+	d.reach(saved.Reached())
 }
 
 func (d *dealer) size() (bytes int) {
@@ -110,8 +126,11 @@ func (d *dealer) cut() {
 	}
 	frames := make([][]byte, len(d.shares))
 	for i, share := range d.shares {
-		d.open.events, d.shares[i] = share, share[:0]
+		if d.open.events, d.open.warm, d.shares[i] = share, nil, share[:0]; i < len(d.warm) {
+			d.open.warm = d.warm[i]
+		}
 		frames[i] = d.open.bytes()
 	}
-	d.made, d.unsent, d.begun, d.open.change = d.made+1, append(d.unsent, frames), false, nil
+	d.made, d.unsent, d.begun = d.made+1, append(d.unsent, frames), false
+	d.open.change, d.warm = nil, nil
 }

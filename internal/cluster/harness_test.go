@@ -19,9 +19,8 @@ import (
 	"testing"
 	"time"
 
-	natsd "github.com/nats-io/nats-server/v2/server"
-
 	"github.com/weir-cep/weir/internal/cli"
+	"github.com/weir-cep/weir/internal/testenv/natsd"
 )
 
 // playing tells the test binary's children which program they are.
@@ -38,10 +37,9 @@ func TestMain(m *testing.M) {
 	case "weir":
 		os.Exit(cli.Main(context.Background(), os.Args[1:], nil, os.Stdout, os.Stderr))
 	case "nats":
-		s := must(natsd.NewServer(must(natsd.ProcessConfigFile(os.Args[1]))))
-		s.ConfigureLogger()
-		s.Start()
-		s.WaitForShutdown()
+		if err := natsd.Run(os.Args[1]); err != nil {
+			panic(err)
+		}
 	default:
 		os.Exit(m.Run())
 	}
@@ -119,36 +117,18 @@ func (p *process) await(t *testing.T, pattern string) (first string) {
 	return first
 }
 
-func listen() net.Listener { return must(net.Listen("tcp", "127.0.0.1:0")) }
-
 // A broker is one of a cluster's NATS servers.
 type broker struct {
 	*process
-	address, config string
+	natsd.Node
 }
 
-// startBrokers returns servers that do not tell their clients of each other, so that none goes round its proxy.
-func startBrokers(t *testing.T, n int) []*broker {
-	var ports []net.Listener
-	var routes []string
-	for i := range 2 * n {
-		if ports = append(ports, listen()); i >= n {
-			routes = append(routes, fmt.Sprintf(`"nats://%s"`, ports[i].Addr()))
-		}
-	}
-	brokers := make([]*broker, n)
-	for i := range brokers {
-		dir, address := t.TempDir(), ports[i].Addr().String()
-		config := fmt.Sprintf("server_name: s%d\nlisten: %q\njetstream { store_dir: %q }\n", i, address, dir)
-		if n > 1 {
-			config += fmt.Sprintf("cluster { name: c, listen: %q, no_advertise: true, routes: [%s] }\n", ports[n+i].Addr(), strings.Join(routes, ", "))
-		}
-		_, _ = ports[i].Close(), ports[n+i].Close()
-		brokers[i] = &broker{address: address, config: write(t, filepath.Join(dir, "nats.conf"), config)}
-		brokers[i].process = spawn(t, "nats", brokers[i].config)
+func startBrokers(t *testing.T, n int) (brokers []*broker) {
+	for _, node := range must(natsd.Configure(t.TempDir(), n)) {
+		brokers = append(brokers, &broker{spawn(t, "nats", node.Config), node})
 	}
 	for _, b := range brokers {
-		b.await(t, "(Server is ready)")
+		b.await(t, "("+natsd.Ready+")")
 	}
 	return brokers
 }
@@ -156,7 +136,7 @@ func startBrokers(t *testing.T, n int) []*broker {
 // proxy passes connections on to an address. While cut, it holds all bytes back, as
 // a broken network does, and then delivers them late.
 func proxy(t *testing.T, to string, cut *atomic.Bool) string {
-	listener := listen()
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { cut.Store(false); _ = listener.Close() })
 	pass := func(dst, src net.Conn) {
 		defer dst.Close()
@@ -183,10 +163,6 @@ func proxy(t *testing.T, to string, cut *atomic.Bool) string {
 	return listener.Addr().String()
 }
 
-func clusterURL(addresses []string) string {
-	return "nats://" + addresses[0] + "?servers=" + strings.Join(addresses[1:], ",")
-}
-
 // A worker is a real `weir serve`.
 type worker struct {
 	*process
@@ -198,10 +174,10 @@ func serve(t *testing.T, brokers []*broker, rules string, flags ...string) *work
 	w := &worker{}
 	var addresses []string
 	for _, b := range brokers {
-		addresses = append(addresses, proxy(t, b.address, &w.cut))
+		addresses = append(addresses, proxy(t, b.Address, &w.cut))
 	}
 	if brokers != nil {
-		flags = append(flags, "--cluster", clusterURL(addresses))
+		flags = append(flags, "--cluster", natsd.URL(addresses))
 	}
 	w.process = spawn(t, "weir", append([]string{"serve", rules, "--listen=127.0.0.1:0"}, flags...)...)
 	if w.url = w.await(t, `"url":"(.*?)"`); brokers != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
@@ -27,22 +29,28 @@ type piece struct {
 	writer      string
 }
 
-const pieceHeader = "Weir-Piece"
+const (
+	formatHeader = "Weir-Format"
+	pieceHeader  = "Weir-Piece"
+)
 
-func pieceOf(header nats.Header) (p piece) {
-	_, _ = fmt.Sscan(header.Get(pieceHeader), &p.number, &p.part, &p.parts, &p.writer) // a stranger's message is of no frame
-	return p
+func pieceOf(header nats.Header) (p piece, err error) {
+	if err = checkFormat("a message", header.Get(formatHeader)); err == nil {
+		_, err = fmt.Sscan(header.Get(pieceHeader), &p.number, &p.part, &p.parts, &p.writer)
+	}
+	return p, err
 }
 
 func (p piece) ends() bool { return p.part == p.parts-1 }
 
-// cut returns a frame as messages that the servers take.
+// cut compresses a frame, and returns it as messages that the servers take.
 func (s *store) cut(subject, writer string, number uint64, data []byte) []*nats.Msg {
 	const headroom = 1 << 10
 	size := max(min(int(s.conn.MaxPayload()), 1<<20)-headroom, headroom)
+	data = s2.Encode(nil, data)
 	messages := make([]*nats.Msg, len(data)/size+1)
 	for i := range messages {
-		header := nats.Header{pieceHeader: {fmt.Sprintf("%d %d %d %s", number, i, len(messages), writer)}}
+		header := nats.Header{formatHeader: {format}, pieceHeader: {fmt.Sprintf("%d %d %d %s", number, i, len(messages), writer)}}
 		messages[i] = &nats.Msg{Subject: subject, Header: header, Data: data[i*size : min((i+1)*size, len(data))]}
 	}
 	return messages
@@ -54,21 +62,38 @@ type assembly struct {
 	data []byte
 }
 
-func (a *assembly) add(p piece, data []byte) (frame []byte, whole bool) {
+func (a *assembly) add(p piece, data []byte) (frame []byte, whole bool, err error) {
 	switch {
-	case p.part == 0 && p.parts <= 1:
-		*a = assembly{}
-		return data, p.ends()
 	case p.part == 0:
-		a.data = make([]byte, 0, min(p.parts, 64)*len(data))
-	case p != a.next:
-		return nil, false
+		a.data = slices.Clip(data)
+	case p == a.next:
+		a.data = append(a.data, data...)
+	default:
+		return nil, false, nil
 	}
-	a.data, a.next = append(a.data, data...), p
-	if a.next.part++; p.ends() {
-		frame, *a = a.data, assembly{}
+	if a.next = p; !p.ends() {
+		a.next.part++
+		return nil, false, nil
 	}
-	return frame, p.ends()
+	frame, err = s2.Decode(nil, a.data)
+	*a = assembly{}
+	return frame, err == nil, err
+}
+
+// assemblies takes the messages of several writers.
+type assemblies map[string]assembly
+
+func (all assemblies) add(m *nats.Msg) (frame []byte, whole bool, err error) {
+	p, err := pieceOf(m.Header)
+	if err != nil {
+		return nil, false, err
+	}
+	a := all[p.writer]
+	frame, whole, err = a.add(p, m.Data)
+	if all[p.writer] = a; whole {
+		delete(all, p.writer)
+	}
+	return frame, whole, err
 }
 
 // errOvertaken tells that another worker has got further.
@@ -96,6 +121,8 @@ func (w *writer) claim(ctx context.Context, number uint64, data []byte) error {
 	for pause := time.Millisecond; ; pause = min(2*pause, beatEvery/2) {
 		err := w.look(ctx)
 		switch {
+		case errors.Is(err, errOtherVersion):
+			return err
 		case err != nil:
 		case w.last.number < number || w.last.number == number && !w.last.ends():
 			err = w.publish(ctx, number, data)
@@ -131,24 +158,26 @@ func (w *writer) look(ctx context.Context) error {
 	if w.known {
 		return nil
 	}
-	switch m, err := w.stream.GetLastMsgForSubject(ctx, w.subject); {
-	case err == nil:
-		w.last, w.seq = pieceOf(m.Header), m.Sequence
-	case errors.Is(err, jetstream.ErrMsgNotFound):
+	m, err := w.stream.GetLastMsgForSubject(ctx, w.subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		w.last, w.seq = piece{}, 0
-	default:
-		return err
+		return nil
+	} else if err == nil {
+		w.seq = m.Sequence
+		w.last, err = pieceOf(m.Header)
 	}
-	return nil
+	return err
 }
 
 func (w *writer) publish(ctx context.Context, number uint64, data []byte) error {
-	for i, m := range w.store.cut(w.subject, w.id, number, data) {
+	messages := w.store.cut(w.subject, w.id, number, data)
+	for i, m := range messages {
 		ack, err := w.store.js.PublishMsg(ctx, m, jetstream.WithExpectLastSequencePerSubject(w.seq))
 		if err != nil {
 			return err
 		}
-		if w.last, w.seq = pieceOf(m.Header), ack.Sequence; i == 0 {
+		w.last, w.seq = piece{number, i, len(messages), w.id}, ack.Sequence
+		if i == 0 {
 			w.began = w.seq
 		}
 	}

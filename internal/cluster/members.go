@@ -34,6 +34,7 @@ type beat struct {
 	Leaving bool                      `json:",omitempty"`
 	Duties  []string                  `json:",omitempty"` // the inputs and outputs that it could run
 	Inputs  map[string]connect.Status `json:",omitempty"`
+	Outputs []string                  `json:",omitempty"` // that retention must wait for
 	Roles   map[string]progress       `json:",omitempty"`
 
 	heard time.Time
@@ -49,6 +50,9 @@ type progress struct {
 	Saved int
 	Keys  int `json:",omitempty"`
 	Held  int `json:",omitempty"` // events
+
+	// Events is how many a partition has been dealt since its worker took it over.
+	Events uint64 `json:",omitempty"`
 
 	Detections uint64 `json:",omitempty"`
 	// The rest is the stamper's.

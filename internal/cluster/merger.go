@@ -42,12 +42,12 @@ func (r *role) merge(ctx context.Context, from snapshot) error {
 		if err != nil {
 			return err
 		}
-		_ = m.changeRules(program) // a merger's cannot fail
+		_ = m.changeRules(program, nil) // a merger's cannot fail
 	}
 	return r.followFrames(ctx, from, m)
 }
 
-func (m *merger) changeRules(next *program) error {
+func (m *merger) changeRules(next *program, _ []byte) error {
 	m.spread, _ = lanes.NewSpread(next.Plan, next.Data, m.partitions, lanes.Nowhere)
 	m.encoder = output.NewJSON(next.Outputs())
 	return nil
@@ -99,4 +99,4 @@ func (m *merger) ask(ctx context.Context, number uint64, round int, shares [][]b
 
 func (m *merger) fill(s *snapshot) { s.Detections = m.progress.Detections }
 
-func (m *merger) show() { m.tell(nil) }
+func (m *merger) show() { m.tell() }

@@ -2,13 +2,13 @@ package cluster
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/graph"
 	"github.com/weir-cep/weir/internal/plan"
-	"github.com/weir-cep/weir/internal/server"
 	"github.com/weir-cep/weir/internal/stream/lanes"
 )
 
@@ -21,12 +21,13 @@ type partition struct {
 	answers *writer
 	answer  []byte
 
+	// mutex is held while the engine is used, and never for a wait, so that polls can look at it.
+	mutex  sync.Mutex
 	plan   *plan.Plan
 	spread *lanes.Spread
 	engine *engine.Engine
 
-	// counts are those of the rules after the frame counted, at the time countedAt.
-	counts    []server.RuleStatus
+	// The state was last counted after the frame counted, at the time countedAt.
 	counted   uint64
 	countedAt time.Time
 }
@@ -47,6 +48,7 @@ func (r *role) runPartition(ctx context.Context, from snapshot, index int) (err 
 		}
 		from.Engine = nil
 	}
+	r.partition.Store(p)
 	return r.followFrames(ctx, from, p)
 }
 
@@ -56,7 +58,9 @@ func (p *partition) install(program *program) {
 }
 
 // changeRules moves no state: a rule that stays has the same key as before.
-func (p *partition) changeRules(next *program) error {
+func (p *partition) changeRules(next *program, warm []byte) error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
 	old := p.engine
 	if p.install(next); old == nil {
 		return nil
@@ -65,12 +69,19 @@ func (p *partition) changeRules(next *program) error {
 	if err != nil {
 		return err
 	}
+	if len(warm) > 0 {
+		warmed, err := engine.ReadSnapshot(warm)
+		if err != nil {
+			return err
+		}
+		saved.Adopt(warmed)
+	}
 	return p.engine.Resume(saved)
 }
 
 func (p *partition) step(ctx context.Context, number uint64, f *frame) error {
 	if f.first != event.Forever {
-		p.engine.Reach(f.first, f.frontier)
+		p.locked(func() { p.engine.Reach(f.first, f.frontier) })
 		for round := range p.spread.Rounds() {
 			if err := p.run(ctx, inRound(number, round), round, f); err != nil {
 				return err
@@ -81,7 +92,7 @@ func (p *partition) step(ctx context.Context, number uint64, f *frame) error {
 		return nil
 	}
 	change, err := decode[graph.Change](f.change)
-	p.engine.ChangeGraph(change)
+	p.locked(func() { p.engine.ChangeGraph(change) })
 	return err
 }
 
@@ -95,20 +106,29 @@ func (p *partition) run(ctx context.Context, number uint64, round int, f *frame)
 			return err
 		}
 	}
-	if p.answer, err = p.spread.Run(p.answer[:0], round, share, f.frontier); err != nil {
+	var events int
+	p.locked(func() { p.answer, events, err = p.spread.Run(p.answer[:0], round, share, f.frontier) })
+	if p.progress.Events += uint64(events); err != nil {
 		return err
 	}
 	return p.answers.write(ctx, number, p.answer)
 }
 
-func (p *partition) fill(s *snapshot) { s.Engine = p.engine.Snapshot() }
+func (p *partition) locked(use func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	use()
+}
+
+func (p *partition) fill(s *snapshot) { p.locked(func() { s.Engine = p.engine.Snapshot() }) }
 
 func (p *partition) show() {
 	if p.counted != p.progress.Frame && time.Since(p.countedAt) >= beatEvery {
-		held := p.engine.Held()
-		p.progress.Keys, p.progress.Held = held.Keys, held.Events
-		p.counts = server.RuleStatuses(p.plan, p.engine.Counters(), p.engine.HeldByRule())
+		p.locked(func() {
+			held := p.engine.Held()
+			p.progress.Keys, p.progress.Held = held.Keys, held.Events
+		})
 		p.counted, p.countedAt = p.progress.Frame, time.Now()
 	}
-	p.tell(p.counts)
+	p.tell()
 }

@@ -57,9 +57,12 @@ func (r *reader) next(ctx context.Context) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.place, r.last = m.Sequence, pieceOf(m.Header)
-		if frame, whole := r.add(r.last, m.Data); whole {
-			return frame, nil
+		if r.last, err = pieceOf(m.Header); err != nil {
+			return nil, err
+		}
+		r.place = m.Sequence
+		if frame, whole, err := r.add(r.last, m.Data); whole || err != nil {
+			return frame, err
 		}
 	}
 }
@@ -98,6 +101,8 @@ func (r *reader) read(ctx context.Context, number uint64, wait time.Duration) ([
 				return frame, nil
 			case err == nil:
 				continue
+			case errors.Is(err, errOtherVersion):
+				return nil, err
 			case time.Since(began) >= wait:
 				return nil, errNotYet
 			}
@@ -117,23 +122,24 @@ func (r *reader) read(ctx context.Context, number uint64, wait time.Duration) ([
 
 // seek moves to just before the first frame beyond a number, or returns jetstream.ErrMsgNotFound.
 func (r *reader) seek(ctx context.Context, after uint64) error {
-	last, err := r.stream.GetLastMsgForSubject(ctx, r.subject)
-	if err != nil {
-		return err
-	} else if pieceOf(last.Header).number <= after {
+	beyond := func(m *jetstream.RawStreamMsg, err error) (uint64, bool, error) {
+		if err != nil {
+			return 0, false, err
+		}
+		p, err := pieceOf(m.Header)
+		return m.Sequence, p.number > after, err
+	}
+	end, is, err := beyond(r.stream.GetLastMsgForSubject(ctx, r.subject))
+	if err == nil && !is {
 		return jetstream.ErrMsgNotFound
 	}
-	for beyond := last.Sequence; r.place+1 < beyond; {
-		middle := (r.place + beyond) / 2
-		m, err := r.stream.GetMsg(ctx, middle, jetstream.WithGetMsgSubject(r.subject))
-		if err != nil {
-			return err
-		}
-		if pieceOf(m.Header).number > after {
-			beyond = middle
-		} else {
+	for err == nil && r.place+1 < end {
+		middle := (r.place + end) / 2
+		if _, is, err = beyond(r.stream.GetMsg(ctx, middle, jetstream.WithGetMsgSubject(r.subject))); is {
+			end = middle
+		} else if err == nil {
 			r.place = middle
 		}
 	}
-	return nil
+	return err
 }

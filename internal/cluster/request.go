@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,7 +20,7 @@ import (
 
 const (
 	slotsEach = 32
-	// giveUp is how long an HTTP request waits. An input waits as long as it takes.
+	// giveUp is how long an HTTP request waits. An input and a warm-up take as long as they must.
 	giveUp = 30 * time.Second
 )
 
@@ -45,8 +46,12 @@ type request struct {
 	Messages *history.Messages
 	Advance  *history.Advance
 	Graph    *history.GraphChange
-	Rules    string // the digest of those to change to
-	Cursors  string // the input to tell them of
+	Rules    string       // the digest of those to change to
+	Warm     *history.Run // for those, which the stamper adds
+	// Moved tells that another stamper has been asked before.
+	Moved   bool
+	Cursors string // the input to tell them of
+	End     bool   // asks for the number of the last record
 
 	size  int
 	reply func(answer)
@@ -56,6 +61,7 @@ type answer struct {
 	Receipt history.Receipt
 	At      int64
 	Cursors map[string]string
+	End     uint64
 	Refusal *refusal
 }
 
@@ -76,7 +82,7 @@ func (r *refusal) Error() string { return r.Text }
 func (r *refusal) Is(cause error) bool { return r.Cause >= 0 && r.Cause == slices.Index(causes, cause) }
 
 func (w *Worker) request(ctx context.Context, r *request) (answer, error) {
-	if r.Messages == nil || r.Messages.Input == server.HTTPInput {
+	if r.Messages == nil && r.Rules == "" || r.Messages != nil && r.Messages.Input == server.HTTPInput {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, giveUp, server.ErrUnanswered)
 		defer cancel()
@@ -90,9 +96,11 @@ func (w *Worker) request(ctx context.Context, r *request) (answer, error) {
 	}
 	s.count++
 	r.Slot, r.Count = s.name, s.count
-	data := encode(r)
-	for w.awaitOwner(ctx, stamperRole, func(owner string) bool { return owner != "" }) {
-		if a, err := w.askOnce(ctx, s, data); err != nil {
+	var first, stamper string
+	for w.awaitOwner(ctx, stamperRole, func(owner string) bool { stamper = owner; return owner != "" }) {
+		first = cmp.Or(first, stamper)
+		r.Moved = r.Moved || stamper != first
+		if a, err := w.askOnce(ctx, stamper, r); err != nil {
 			sleep(ctx, beatEvery/5)
 		} else if a.Refusal != nil {
 			return a, a.Refusal
@@ -103,13 +111,12 @@ func (w *Worker) request(ctx context.Context, r *request) (answer, error) {
 	return answer{}, context.Cause(ctx)
 }
 
-func (w *Worker) askOnce(ctx context.Context, s *slot, data []byte) (answer, error) {
-	stamper, _ := w.ownerOf(stamperRole)
+func (w *Worker) askOnce(ctx context.Context, stamper string, r *request) (answer, error) {
 	ctx, moved := w.whileOwner(ctx, stamperRole, stamper)
 	defer moved()
 	ctx, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
-	messages := w.cut(w.subject("ask", stamper), s.name, s.count, data)
+	messages := w.cut(w.subject("ask", stamper), r.Slot, r.Count, encode(r))
 	for _, m := range messages[:len(messages)-1] {
 		if err := w.conn.PublishMsg(m); err != nil {
 			return answer{}, err
@@ -124,16 +131,16 @@ func (w *Worker) askOnce(ctx context.Context, s *slot, data []byte) (answer, err
 
 // receive returns the requests to this worker as the stamper, until ctx ends.
 func (w *Worker) receive(ctx context.Context) (<-chan *request, error) {
-	requests, begun := make(chan *request, slotsEach), map[string]assembly{}
+	requests, begun := make(chan *request, slotsEach), assemblies{}
 	return requests, w.subscribe(ctx, w.subject("ask", w.id), func(m *nats.Msg) {
-		p := pieceOf(m.Header)
-		parts := begun[p.writer]
-		data, whole := parts.add(p, m.Data)
-		if begun[p.writer] = parts; !whole {
+		data, whole, err := begun.add(m)
+		if err == nil && !whole {
 			return
 		}
-		delete(begun, p.writer)
-		r, err := decode[*request](data)
+		var r *request
+		if err == nil {
+			r, err = decode[*request](data)
+		}
 		if err != nil {
 			w.log.Warn("a request cannot be read; all workers must run the same version", "error", err)
 			return

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/weir-cep/weir/internal/history"
-	"github.com/weir-cep/weir/internal/server"
 )
 
 const (
@@ -31,16 +30,13 @@ type role struct {
 	saved     uint64
 	saveAt    time.Time
 	progress  progress
-	told      atomic.Pointer[told]
+	// told is the progress that other goroutines see.
+	told atomic.Pointer[progress]
+	// partition is set if the role is one, once it has its state.
+	partition atomic.Pointer[partition]
 }
 
-// told is what a role shows to other goroutines.
-type told struct {
-	progress progress
-	rules    []server.RuleStatus
-}
-
-func (r *role) tell(rules []server.RuleStatus) { r.told.Store(&told{r.progress, rules}) }
+func (r *role) tell() { r.told.Store(new(r.progress)) }
 
 // A snapshot is a role's state after a frame, or the stamper's after an entry of the log.
 type snapshot struct {
@@ -57,7 +53,9 @@ type snapshot struct {
 func (w *Worker) play(ctx context.Context, title string) {
 	for failure := ""; ctx.Err() == nil; sleep(ctx, beatEvery/2) {
 		err := w.playOnce(ctx, title)
-		if ctx.Err() == nil && !errors.Is(err, errOvertaken) && err.Error() != failure {
+		if errors.Is(err, errOtherVersion) {
+			w.fail(err)
+		} else if ctx.Err() == nil && !errors.Is(err, errOvertaken) && err.Error() != failure {
 			failure = err.Error()
 			w.log.Warn("a role failed, and begins again from its snapshot", "role", title, "error", err)
 		}
@@ -120,7 +118,7 @@ func (r *role) save(ctx context.Context, number uint64, take func() snapshot) er
 // A follower is a role that takes each of the stamper's frames.
 type follower interface {
 	// changeRules comes before the first frame of other rules.
-	changeRules(*program) error
+	changeRules(next *program, warm []byte) error
 	step(ctx context.Context, number uint64, f *frame) error
 	// fill adds the role's state to a snapshot, and show tells what it has.
 	fill(*snapshot)
@@ -158,7 +156,7 @@ func (r *role) take(ctx context.Context, data []byte, at *snapshot, f follower) 
 		if err != nil {
 			return err
 		}
-		if err := f.changeRules(p); err != nil {
+		if err := f.changeRules(p, next.warm); err != nil {
 			return err
 		}
 	}

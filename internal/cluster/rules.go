@@ -2,13 +2,14 @@ package cluster
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/weir-cep/weir/internal/history"
-	"github.com/weir-cep/weir/internal/plan"
-	"github.com/weir-cep/weir/internal/server"
 )
 
 // Rules are stored once, with their tables and graphs, and named by their digest
@@ -17,6 +18,26 @@ import (
 type program struct {
 	*history.Program
 	digest string
+}
+
+// digestOf covers the plan too. Frames name types, fields and stages by their places
+// in it, so a weir that plans the same rules otherwise must not read them.
+func digestOf(p *history.Program) string {
+	h := sha256.New()
+	fmt.Fprintln(h, p.Rules.Digest())
+	for _, t := range p.Plan.Program.Types {
+		fmt.Fprintln(h, "type", t.Name)
+		for _, f := range t.Fields {
+			fmt.Fprintln(h, f.Name)
+		}
+	}
+	for _, stage := range p.Plan.Stages {
+		fmt.Fprintln(h, "stage", stage.Round, stage.Keys == nil, stage.Keys)
+		for _, r := range stage.Rules {
+			fmt.Fprintln(h, r.Index, r.Fingerprint)
+		}
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
 }
 
 // programs has the last few that were used.
@@ -28,7 +49,7 @@ type programs struct {
 // add is for one who holds the mutex.
 func (c *programs) add(p *history.Program) *program {
 	const kept = 3
-	added := &program{p, p.Rules.Digest()}
+	added := &program{p, digestOf(p)}
 	c.recent = append([]*program{added}, c.recent[:min(len(c.recent), kept-1)]...)
 	return added
 }
@@ -42,7 +63,9 @@ func (w *Worker) program(ctx context.Context, digest string) (*program, error) {
 	}
 	for {
 		data, found, err := w.latest(ctx, "state", "rules", digest)
-		if err != nil || found == 0 { // the replica that answered may be behind
+		if errors.Is(err, errOtherVersion) {
+			return nil, err
+		} else if err != nil || found == 0 { // the replica that answered may be behind
 			if !sleep(ctx, beatEvery/5) {
 				return nil, ctx.Err()
 			}
@@ -54,7 +77,9 @@ func (w *Worker) program(ctx context.Context, digest string) (*program, error) {
 		}
 		p, err := rules.Compile()
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w\n%w", err, errOtherVersion)
+		} else if digestOf(p) != digest {
+			return nil, fmt.Errorf("this weir plans the cluster's rules otherwise: %w", errOtherVersion)
 		}
 		return c.add(p), nil
 	}
@@ -70,14 +95,14 @@ func (w *Worker) publish(ctx context.Context, p *history.Program) (string, error
 
 // followRules keeps Program at the rules that the stamper has in force.
 func (w *Worker) followRules(ctx context.Context) {
-	for known, first := w.Program().Rules.Digest(), true; sleep(ctx, beatEvery); {
+	for known, first := digestOf(w.Program()), true; sleep(ctx, beatEvery); {
 		all, _ := w.members.alive()
 		_, at := all.owner(stamperRole)
 		if at.Rules != "" && at.Rules != known {
 			p, err := w.program(ctx, at.Rules)
 			if known = at.Rules; err != nil {
-				w.log.Error("the cluster's rules cannot be run here", "error", err)
-				continue
+				w.fail(err)
+				return
 			}
 			if w.inForce.Store(p.Program); first {
 				w.log.Warn("the cluster has other rules than those on disk, and keeps them; SIGHUP puts those on disk in force")
@@ -89,48 +114,3 @@ func (w *Worker) followRules(ctx context.Context) {
 
 // Program implements server.Backend.
 func (w *Worker) Program() *history.Program { return w.inForce.Load() }
-
-// ChangeRules implements server.Backend. New rules begin with no state.
-func (w *Worker) ChangeRules(ctx context.Context, next *history.Program, dryRun bool) (*history.Effect, error) {
-	effect := history.EffectOf(w.Program(), next)
-	for i := range effect.Warmed {
-		if rule := &effect.Warmed[i]; rule.Over != "0s" {
-			rule.Over, rule.Older = "0s", "a cluster keeps no history, so the rule begins with no state"
-		}
-	}
-	if err := checkChange(w.Program(), next); err != nil || dryRun {
-		return effect, err
-	}
-	patient, cancel := context.WithTimeout(ctx, giveUp)
-	defer cancel()
-	digest, err := w.publish(patient, next)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", server.ErrNotStored, err)
-	}
-	if _, err := w.request(ctx, &request{Rules: digest}); err != nil {
-		return nil, err
-	}
-	w.inForce.Store(next)
-	w.log.Info("the rules have changed", "kept", len(effect.Kept), "new", len(effect.Warmed), "removed", len(effect.Removed))
-	return effect, nil
-}
-
-// checkChange refuses the changes that would have to move state between partitions.
-func checkChange(old, next *history.Program) error {
-	const fix = "start a cluster of another name with them"
-	updates := func(r *plan.Rule) bool { return len(r.Updates) > 0 }
-	if slices.ContainsFunc(old.Plan.Rules, updates) && !slices.ContainsFunc(next.Plan.Rules, updates) {
-		return fmt.Errorf("%w: only one partition has the triples that rules have changed, so some rule must keep an `insert` or `delete`; or %s",
-			server.ErrUnsupported, fix)
-	}
-	whole := map[string]bool{}
-	for _, r := range old.Plan.Rules {
-		whole[r.Fingerprint] = r.Split.Keys == nil
-	}
-	for _, r := range next.Plan.Rules {
-		if was, kept := whole[r.Fingerprint]; kept && was != (r.Split.Keys == nil) {
-			return fmt.Errorf("%w: the state of %s would have to move between partitions; rename that rule, or %s", server.ErrUnsupported, r.Name, fix)
-		}
-	}
-	return nil
-}

@@ -16,12 +16,13 @@ import (
 )
 
 const (
-	// A frame costs a few messages for each partition, however little it holds. So
-	// while framesAhead are not merged, the next one grows, up to largestFrame bytes.
-	// At mostFramesAhead, senders are told to wait.
+	// A frame costs a few messages for each partition, however little it holds. So the
+	// next one grows for frameGap times the partitions, and while framesAhead are not
+	// merged, up to largestFrame bytes. At mostFramesAhead, senders are told to wait.
+	frameGap        = 4 * time.Millisecond
 	framesAhead     = 2
-	largestFrame    = 4 << 20
-	mostFramesAhead = 32
+	largestFrame    = 8 << 20
+	mostFramesAhead = 16
 	// largestEntry bounds the raw bytes of one write to the log.
 	largestEntry = 8 << 20
 	// slotLife is how long the last answer to a worker's slot is remembered.
@@ -30,6 +31,8 @@ const (
 
 // An entry is a frame of the log: the requests that were granted together.
 type entry struct {
+	// After is the number of the record before its requests, which are one each.
+	After    uint64
 	Requests []*request
 	// Cut ends the frame at hand. It is logged so that every stamper makes the same frames.
 	Cut bool
@@ -42,6 +45,7 @@ type order struct {
 	First      int64
 	Frontier   event.Instant
 	Answered   map[string]answered
+	Stretch    stretch
 }
 
 // answered is the last request that a slot was granted.
@@ -60,11 +64,17 @@ type stamper struct {
 	dealer   *dealer
 	pace     *server.Pace
 	answered map[string]answered
+	stretch  stretch
 
 	entries uint64
 	place   uint64 // of the last
 	logged  *writer
 	batches []*writer
+	cutAt   time.Time // when the next frame may end
+
+	// warming is the change of rules that waits for its warm-up, or nil.
+	warming *request
+	warmed  chan warmUp
 
 	entry entry
 	// replies wait for the entry to be logged.
@@ -75,7 +85,7 @@ type stamper struct {
 func (r *role) stamp(ctx context.Context, from snapshot) error {
 	s := &stamper{
 		role: r, dealer: newDealer(r.partitions), pace: server.NewPace(r.config.Timing), answered: map[string]answered{},
-		entries: r.saved, place: from.Place, logged: r.writer(r.frames, "frames", "log"),
+		warmed: make(chan warmUp, 1), entries: r.saved, place: from.Place, logged: r.writer(r.history, "history", "log"),
 	}
 	for i := range r.partitions + 1 {
 		s.batches = append(s.batches, r.writer(r.frames, "frames", "batch", partitionRole(i, r.partitions)))
@@ -97,6 +107,7 @@ func (r *role) stamp(ctx context.Context, from snapshot) error {
 		}
 	}
 	// This entry shows that the whole log was read, and fences the stamper before.
+	// In a new cluster it also brings the first checkpoint, before any message.
 	if err := s.commit(ctx, true); err != nil {
 		return err
 	}
@@ -120,7 +131,9 @@ func (s *stamper) restore(ctx context.Context, from snapshot) error {
 	}
 	s.dealer.made, s.dealer.open.first, s.dealer.open.frontier = o.Frames, o.First, o.Frontier
 	s.machine = history.NewRelay(o.Checkpoint, program.Program, s.dealer)
+	s.dealer.begun = false // these rules are no change
 	maps.Copy(s.answered, o.Answered)
+	s.stretch = o.Stretch
 	return nil
 }
 
@@ -128,11 +141,11 @@ func (s *stamper) snapshot() snapshot {
 	checkpoint, open := s.machine.Checkpoint(), s.dealer.open
 	checkpoint.Rules = nil // they are stored once, by their digest
 	maps.DeleteFunc(s.answered, func(_ string, a answered) bool { return a.Time < checkpoint.Mark.Time-int64(slotLife) })
-	return snapshot{Place: s.place, Rules: open.rules, Order: &order{checkpoint, s.dealer.made, open.first, open.frontier, s.answered}}
+	return snapshot{Place: s.place, Rules: open.rules, Order: &order{checkpoint, s.dealer.made, open.first, open.frontier, s.answered, s.stretch}}
 }
 
 func (s *stamper) replay(ctx context.Context) error {
-	for log := (&reader{stream: s.frames, subject: s.logged.subject, place: s.place}); ; {
+	for log := s.inHistory("log", s.place); ; {
 		data, err := log.next(ctx)
 		switch {
 		case log.last.number > s.entries+1:
@@ -163,15 +176,22 @@ func (s *stamper) serve(ctx context.Context, requests <-chan *request) (err erro
 	defer ticker.Stop()
 	for err == nil {
 		var merged <-chan struct{}
+		var due <-chan time.Time
 		if s.show(); s.dealer.begun {
-			_, _, merged = s.news.get()
+			// In this order, no news is missed.
+			if _, _, merged = s.news.get(); s.ahead() < framesAhead {
+				due = time.After(time.Until(s.cutAt))
+			}
 		}
 		select {
 		case first := <-requests:
 			err = s.admitAll(ctx, first, requests)
 		case <-ticker.C:
 			err = s.tick(ctx)
+		case w := <-s.warmed:
+			err = s.finishWarmUp(ctx, w)
 		case <-merged:
+		case <-due:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -189,14 +209,17 @@ func (s *stamper) ahead() uint64 {
 
 // commit logs the entry at hand if it has anything, or always, and does all that waited for that.
 func (s *stamper) commit(ctx context.Context, always bool) error {
-	saving := s.saveDue(s.entries)
-	s.entry.Cut = s.dealer.begun && (saving || s.ahead() < framesAhead || s.dealer.size() >= largestFrame)
+	marking := s.stretchDue()
+	saving := s.saveDue(s.entries) || marking
+	s.entry.Cut = s.dealer.begun && (saving || s.ahead() < framesAhead && !time.Now().Before(s.cutAt) || s.dealer.size() >= largestFrame)
 	if always || s.entry.Cut || len(s.entry.Requests) > 0 {
+		s.entry.After = s.machine.Mark().Record - uint64(len(s.entry.Requests))
 		if err := s.logged.claim(ctx, s.entries+1, encode(s.entry)); err != nil {
 			return err
 		}
 		if s.entries, s.place = s.entries+1, s.logged.seq; s.entry.Cut {
 			s.dealer.cut()
+			s.cutAt = time.Now().Add(time.Duration(s.partitions) * frameGap)
 		}
 	}
 	for _, reply := range s.replies {
@@ -205,6 +228,11 @@ func (s *stamper) commit(ctx context.Context, always bool) error {
 	s.entry, s.replies = entry{}, nil
 	if err := s.send(ctx); err != nil || !saving {
 		return err
+	}
+	if marking {
+		if err := s.mark(ctx); err != nil {
+			return err
+		}
 	}
 	return s.save(ctx, s.entries, s.snapshot)
 }
@@ -223,33 +251,5 @@ func (s *stamper) show() {
 	p := &s.progress
 	p.Frame, p.Time, p.Rules, p.Partitions = s.dealer.made, s.machine.Mark().Frontier, s.dealer.open.rules, s.partitions
 	p.Waits, p.HeldBytes, p.StoredBytes = s.pace.Waits(time.Now()), s.machine.Held(s.config.MaxHeld), s.stored.Load()
-	s.tell(nil)
-}
-
-// trim removes the frames that every role's snapshot covers, and the detections beyond the size to retain.
-func (s *stamper) trim(ctx context.Context) {
-	for sleep(ctx, saveEvery) {
-		all, _ := s.members.alive()
-		floor := ^uint64(0)
-		for _, title := range roles(s.partitions) {
-			_, at := all.owner(title)
-			floor = min(floor, at.Floor)
-		}
-		if floor > 1 {
-			_ = s.frames.Purge(ctx, jetstream.WithPurgeSequence(floor)) // or the next time
-		}
-		var stored int64
-		for _, stream := range []jetstream.Stream{s.frames, s.state, s.detections} {
-			fresh, err := s.js.Stream(ctx, stream.CachedInfo().Config.Name)
-			if err != nil {
-				continue
-			}
-			state := fresh.CachedInfo().State
-			if stored += int64(state.Bytes); stream == s.detections && int64(state.Bytes) > s.config.Retention.Size {
-				keep := float64(state.Msgs) * float64(s.config.Retention.Size) / float64(state.Bytes)
-				_ = stream.Purge(ctx, jetstream.WithPurgeKeep(1+uint64(keep))) // or the next time
-			}
-		}
-		s.stored.Store(stored)
-	}
+	s.tell()
 }

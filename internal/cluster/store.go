@@ -8,7 +8,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,9 +27,19 @@ const (
 
 	// patience is how long one call to the servers may take before it is tried again.
 	patience = 3 * time.Second
-	// layout is the version of what the streams hold.
-	layout = "1"
+	// format is the version of all that workers store. Each stream and each message has it.
+	format = "1"
 )
+
+// errOtherVersion ends a worker, since its roles can only be played by another.
+var errOtherVersion = errors.New("run the version of weir that made the cluster, or begin a cluster of another name")
+
+func checkFormat(what, found string) error {
+	if found != format {
+		return fmt.Errorf("%s has format %q, and this weir reads %q: %w", what, found, format, errOtherVersion)
+	}
+	return nil
+}
 
 // A store is the connection to a cluster's servers. The cluster's name begins all
 // its subjects and the names of its streams.
@@ -40,11 +49,13 @@ type store struct {
 	name     string
 	replicas int
 
-	// frames has the log and what passes between roles, until snapshots cover it.
-	// state has the latest of each snapshot, program and output's place.
-	frames, state, detections jetstream.Stream
-	instance                  string
-	partitions                int
+	// history has the log and its checkpoints, and detections their pages, until retention ends.
+	// frames has what passes between roles, until snapshots cover it.
+	// state has the rules, and the latest of each snapshot and output's place.
+	history, detections, frames, state jetstream.Stream
+
+	instance   string
+	partitions int
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z0-9-]+$`)
@@ -91,45 +102,42 @@ func dial(url string) (*store, error) {
 func (s *store) subject(words ...string) string { return s.name + "." + strings.Join(words, ".") }
 
 // open finds the streams, or creates them. The first worker settles their settings.
-func (s *store) open(ctx context.Context, config Config) (err error) {
-	age := config.Retention.Age
-	if age == math.MaxInt64 {
-		age = 0
-	}
-	settings := map[string]string{
-		"layout": layout, "instance": token(16), "partitions": strconv.Itoa(cmp.Or(config.Partitions, DefaultPartitions)),
-	}
-	if s.frames, err = s.stream(ctx, "frames", 0, settings); err != nil {
+func (s *store) open(ctx context.Context, partitions int) (err error) {
+	settings := map[string]string{"format": format, "instance": token(16), "partitions": strconv.Itoa(cmp.Or(partitions, DefaultPartitions))}
+	if s.history, err = s.stream(ctx, "history", settings); err != nil {
 		return err
 	}
-	settings = s.frames.CachedInfo().Config.Metadata
-	s.instance = settings["instance"]
-	s.partitions, err = strconv.Atoi(settings["partitions"])
-	switch {
-	case err != nil || settings["layout"] != layout:
-		return fmt.Errorf("the stream %s_frames was not made by this version of weir: give the cluster another name", s.name)
-	case config.Partitions != 0 && config.Partitions != s.partitions:
+	stored := s.history.CachedInfo().Config.Metadata
+	s.instance = stored["instance"]
+	if s.partitions, err = strconv.Atoi(stored["partitions"]); err != nil {
+		return fmt.Errorf("the stream %s_history does not tell the number of partitions: %w", s.name, err)
+	} else if partitions != 0 && partitions != s.partitions {
 		return fmt.Errorf("the cluster has %d partitions, and keeps them for life: leave --partitions out, or give a new cluster another name", s.partitions)
 	}
-	if s.state, err = s.stream(ctx, "state", 0, nil); err == nil {
-		s.detections, err = s.stream(ctx, "detections", age, nil)
+	settings["instance"], settings["partitions"] = s.instance, stored["partitions"]
+	for kind, stream := range map[string]*jetstream.Stream{"detections": &s.detections, "frames": &s.frames, "state": &s.state} {
+		if *stream, err = s.stream(ctx, kind, settings); err != nil {
+			return err
+		} else if (*stream).CachedInfo().Config.Metadata["instance"] != s.instance {
+			return fmt.Errorf("the stream %[1]s_%[2]s is of an earlier cluster than %[1]s_history: delete all four streams, or use another name", s.name, kind)
+		}
 	}
-	return err
+	return nil
 }
 
 // stream waits a while for servers that have only just started.
-func (s *store) stream(ctx context.Context, kind string, age time.Duration, metadata map[string]string) (jetstream.Stream, error) {
+func (s *store) stream(ctx context.Context, kind string, metadata map[string]string) (jetstream.Stream, error) {
 	name := s.name + "_" + kind
 	for began := time.Now(); ; {
 		stream, err := s.js.Stream(ctx, name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			stream, err = s.js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: name, Subjects: []string{s.subject(kind, ">")}, Replicas: s.replicas, AllowDirect: true, MaxAge: age, Metadata: metadata,
+				Name: name, Subjects: []string{s.subject(kind, ">")}, Replicas: s.replicas, AllowDirect: true, Metadata: metadata,
 			})
 		}
 		switch {
 		case err == nil:
-			return stream, nil
+			return stream, checkFormat("the stream "+name, stream.CachedInfo().Config.Metadata["format"])
 		case time.Since(began) > 10*patience || errors.Is(err, jetstream.ErrJetStreamNotEnabled) && s.conn.ConnectedClusterName() == "":
 			return nil, fmt.Errorf("the stream %s cannot be opened; JetStream must be on, with %d servers up: %w", name, s.replicas, err)
 		case !sleep(ctx, beatEvery):

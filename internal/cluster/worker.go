@@ -37,7 +37,7 @@ type Config struct {
 	// Partitions is 0 for what the cluster has, or for DefaultPartitions in a new one.
 	Partitions int
 	server.Timing
-	Retention history.Retention // of detections
+	Retention history.Retention // of the history and the detections
 	MaxHeld   int64
 	Log       *slog.Logger
 }
@@ -52,6 +52,10 @@ type Worker struct {
 	// life ends with Close.
 	life context.Context
 	end  context.CancelFunc
+	// failure takes what ends Run.
+	failure chan error
+	// replaying is held for an explanation.
+	replaying chan struct{}
 
 	programs programs
 	inForce  atomic.Pointer[history.Program]
@@ -65,6 +69,7 @@ type Worker struct {
 	replaced signal
 	duties   map[string]bool
 	inputs   map[string]connect.Status
+	outputs  map[string]bool
 	running  map[string]*role
 }
 
@@ -76,13 +81,14 @@ func Open(ctx context.Context, config Config, disk *history.Program) (*Worker, e
 	}
 	w := &Worker{
 		store: s, config: config, log: config.Log, id: config.Name + "-" + token(6), slots: newSlots(),
-		duties: map[string]bool{}, inputs: map[string]connect.Status{}, running: map[string]*role{},
+		failure: make(chan error, 1), replaying: make(chan struct{}, 1),
+		duties: map[string]bool{}, outputs: map[string]bool{}, inputs: map[string]connect.Status{}, running: map[string]*role{},
 	}
 	w.life, w.end = context.WithCancel(context.WithoutCancel(ctx))
 	w.inForce.Store(w.programs.add(disk).Program)
-	if err = s.open(ctx, config); err == nil {
+	if err = s.open(ctx, config.Partitions); err == nil {
 		w.members, err = s.listen(w.life, w.id)
-		err = errors.Join(err, s.subscribe(w.life, s.subject("merged"), w.news.hear), s.subscribe(w.life, s.subject("counts", w.id), w.tellCounts))
+		err = errors.Join(err, s.subscribe(w.life, s.subject("merged"), w.news.hear), s.subscribe(w.life, s.subject("poll"), w.answerPoll))
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
@@ -100,7 +106,17 @@ func (w *Worker) Close() error {
 
 // Run plays the roles that fall to this worker until ctx ends, and then hands them on.
 func (w *Worker) Run(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	var playing sync.WaitGroup
+	var failure error
+	playing.Go(func() {
+		select {
+		case failure = <-w.failure:
+			stop()
+		case <-ctx.Done():
+		}
+	})
 	for _, name := range roles(w.partitions) {
 		playing.Go(func() { w.whilePlaced(ctx, name, func(ctx context.Context) { w.play(ctx, name) }) })
 	}
@@ -117,15 +133,29 @@ func (w *Worker) Run(ctx context.Context) error {
 	playing.Wait()
 	w.beat(true)
 	_ = w.conn.FlushTimeout(patience) // or the lease runs out
-	return w.Close()
+	return errors.Join(failure, w.Close())
+}
+
+// fail makes the worker leave, so that its roles go to one that can play them.
+func (w *Worker) fail(err error) {
+	if errors.Is(err, context.Canceled) {
+		return
+	}
+	select {
+	case w.failure <- err:
+	default:
+	}
 }
 
 func (w *Worker) beat(leaving bool) {
 	w.mutex.Lock()
-	b := beat{Worker: w.id, Leaving: leaving, Duties: slices.Collect(maps.Keys(w.duties)), Inputs: maps.Clone(w.inputs), Roles: map[string]progress{}}
+	b := beat{
+		Worker: w.id, Leaving: leaving, Duties: slices.Collect(maps.Keys(w.duties)),
+		Inputs: maps.Clone(w.inputs), Outputs: slices.Collect(maps.Keys(w.outputs)), Roles: map[string]progress{},
+	}
 	for name, r := range w.running {
 		if told := r.told.Load(); told != nil {
-			b.Roles[name] = told.progress
+			b.Roles[name] = *told
 		}
 	}
 	w.mutex.Unlock()

@@ -1,0 +1,152 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/weir-cep/weir/internal/engine/clause"
+	"github.com/weir-cep/weir/internal/history"
+	"github.com/weir-cep/weir/internal/server"
+	"github.com/weir-cep/weir/internal/why"
+)
+
+// A poll asks all workers about the state of their partitions.
+type poll struct {
+	// Pending asks for a forecast, in place of the counts.
+	Pending bool
+	Rule    string
+	Limit   int
+}
+
+// A tally is the answer for some partitions.
+type tally struct {
+	Roles    []string
+	Counts   []server.RuleStatus
+	Forecast why.Forecast
+}
+
+func (w *Worker) newTally() *tally {
+	p := w.Program().Plan
+	return &tally{
+		Counts:   server.RuleStatuses(p, make([]clause.Counters, len(p.Rules)), make([]clause.Held, len(p.Rules))),
+		Forecast: why.Forecast{Pending: []why.Pending{}},
+	}
+}
+
+func (t *tally) add(other *tally, limit int) {
+	t.Roles = append(t.Roles, other.Roles...)
+	places := map[string]int{}
+	for i, s := range t.Counts {
+		places[s.Name] = i
+	}
+	for _, c := range other.Counts {
+		if i, known := places[c.Name]; known {
+			s := &t.Counts[i]
+			s.Events, s.Detections, s.Capped, s.Warnings = s.Events+c.Events, s.Detections+c.Detections, s.Capped+c.Capped, s.Warnings+c.Warnings
+			s.HeldKeys, s.HeldEvents, s.HeldTimers = s.HeldKeys+c.HeldKeys, s.HeldEvents+c.HeldEvents, s.HeldTimers+c.HeldTimers
+		}
+	}
+	// Without their Z, times in UTC sort as text whatever their digits.
+	byTime := func(a, b string) int { return cmp.Compare(strings.TrimSuffix(a, "Z"), strings.TrimSuffix(b, "Z")) }
+	pending := append(t.Forecast.Pending, other.Forecast.Pending...)
+	slices.SortStableFunc(pending, func(a, b why.Pending) int {
+		return cmp.Or(byTime(a.Deadline, b.Deadline), places[a.Rule]-places[b.Rule], byTime(a.Since, b.Since), slices.Compare(a.Key, b.Key))
+	})
+	t.Forecast = why.Forecast{Total: t.Forecast.Total + other.Forecast.Total, Pending: pending[:min(limit, len(pending))]}
+}
+
+func (p *partition) tally(asked poll) *tally {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	t := &tally{Roles: []string{p.title}}
+	switch {
+	case p.engine == nil:
+	case asked.Pending:
+		t.Forecast = *why.ForecastOf(p.plan, p.engine, asked.Rule, asked.Limit)
+	default:
+		t.Counts = server.RuleStatuses(p.plan, p.engine.Counters(), p.engine.HeldByRule())
+	}
+	return t
+}
+
+func (w *Worker) answerPoll(m *nats.Msg) {
+	var asked poll
+	if json.Unmarshal(m.Data, &asked) != nil {
+		return
+	}
+	w.mutex.Lock()
+	running := slices.Collect(maps.Values(w.running))
+	w.mutex.Unlock()
+	sum := w.newTally()
+	for _, r := range running {
+		if p := r.partition.Load(); p != nil {
+			sum.add(p.tally(asked), asked.Limit)
+		}
+	}
+	text, _ := json.Marshal(sum) // it has only plain data
+	for _, part := range w.cut(m.Reply, w.id, 1, text) {
+		_ = w.conn.PublishMsg(part) // or it is left out
+	}
+}
+
+// poll sums the answers that come in time, and reports whether they had each partition once.
+func (w *Worker) poll(ctx context.Context, asked poll) (sum *tally, complete bool) {
+	ctx, cancel := context.WithTimeout(ctx, settling)
+	defer cancel()
+	sum = w.newTally()
+	inbox := w.conn.NewInbox()
+	replies, err := w.conn.SubscribeSync(inbox)
+	if err != nil {
+		return sum, false
+	}
+	defer replies.Unsubscribe() //nolint:errcheck // it fails only once all is closed
+	text, _ := json.Marshal(asked)
+	err = w.conn.PublishRequest(w.subject("poll"), inbox, text)
+	for begun := (assemblies{}); err == nil && len(sum.Roles) <= w.partitions; {
+		var m *nats.Msg
+		if m, err = replies.NextMsgWithContext(ctx); err != nil {
+			break
+		}
+		var told tally
+		if text, whole, _ := begun.add(m); whole && json.Unmarshal(text, &told) == nil {
+			sum.add(&told, asked.Limit)
+		}
+	}
+	slices.Sort(sum.Roles)
+	return sum, len(sum.Roles) == w.partitions+1 && len(slices.Compact(sum.Roles)) == w.partitions+1
+}
+
+// Status implements server.Backend. Its time is as old as the last heartbeat, and its
+// counts leave out the partitions that are moving.
+func (w *Worker) Status(ctx context.Context) (*server.Status, error) {
+	sum, _ := w.poll(ctx, poll{})
+	all, _ := w.members.alive()
+	stamper, at := all.owner(stamperRole)
+	_, detections, _ := w.news.get()
+	status := &server.Status{
+		WaitingFor: append([]server.Wait{}, at.Waits...), Detections: detections,
+		HeldBytes: at.HeldBytes, StoredBytes: at.StoredBytes, Rules: sum.Counts,
+	}
+	if stamper != "" {
+		status.Time = history.TimeOf(at.Time)
+	}
+	return status, nil
+}
+
+// Pending implements server.Backend. Each partition answers from the frame that it is at.
+func (w *Worker) Pending(ctx context.Context, rule string, limit int) (*why.Forecast, error) {
+	for began := time.Now(); time.Since(began) < 2*lease && ctx.Err() == nil; sleep(ctx, beatEvery) {
+		if sum, complete := w.poll(ctx, poll{Pending: true, Rule: rule, Limit: limit}); complete {
+			return &sum.Forecast, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: some partitions have no owner", server.ErrUnanswered)
+}
