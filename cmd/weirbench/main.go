@@ -44,6 +44,8 @@ func newCommand() *cobra.Command {
 		debsCommand(),
 		endpointCommand(),
 		serveCommand(),
+		clusterCommand(),
+		natsCommand(),
 		experiment("sampling", "Compare --sample with uniform sampling", (*bench.Lab).Sampling),
 		timeEngineCommand(),
 	)

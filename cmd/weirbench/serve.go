@@ -13,12 +13,18 @@ import (
 
 func serveCommand() *cobra.Command {
 	var sizes bench.Serving
-	cmd := experiment("serve", "Measure `weir serve`: durable ingest, latency and memory",
-		func(l *bench.Lab, ctx context.Context, out io.Writer, _ []*workload.Workload) error {
-			return l.Serve(ctx, out, sizes)
-		})
+	cmd := serverExperiment("serve", "Measure `weir serve`: durable ingest, latency and memory",
+		func(l *bench.Lab, ctx context.Context, out io.Writer) error { return l.Serve(ctx, out, sizes) })
 	cmd.Flags().DurationVar(&sizes.Hold, "hold", 30*time.Second, "measure latency for this `long`")
 	cmd.Flags().Int64Var(&sizes.Keys, "keys", 50_000_000, "measure memory over so many events")
+	return cmd
+}
+
+// serverExperiment returns an experiment that chooses its own workloads.
+func serverExperiment(name, short string, run func(*bench.Lab, context.Context, io.Writer) error) *cobra.Command {
+	cmd := experiment(name, short, func(l *bench.Lab, ctx context.Context, out io.Writer, _ []*workload.Workload) error {
+		return run(l, ctx, out)
+	})
 	for _, unused := range []string{"workload", "peer", "companies", "symbols"} {
 		cmd.Flags().Lookup(unused).Hidden = true
 	}

@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -29,6 +31,39 @@ func measure(ctx context.Context, stdout io.Writer, program string, args ...stri
 		return usage{}, fmt.Errorf("%s: %w\n%s", cmd, err, strings.TrimSpace(stderr.String()))
 	}
 	return usageOf(cmd.ProcessState, began), nil
+}
+
+// A daemon is a process that runs until it is killed.
+type daemon struct {
+	// kill ends it, if that has not been done, and returns what it took.
+	kill func() usage
+}
+
+// startDaemon returns once a program has logged a line that shows it ready.
+func startDaemon(ctx context.Context, ready func(line string) bool, program string, args ...string) (*daemon, error) {
+	cmd, began := exec.CommandContext(ctx, program, args...), time.Now()
+	pipe, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &daemon{sync.OnceValue(func() usage {
+		_, _ = cmd.Process.Kill(), cmd.Wait() // which reports the kill
+		return usageOf(cmd.ProcessState, began)
+	})}
+	var told strings.Builder
+	for log := bufio.NewReader(pipe); err == nil; {
+		var line string
+		if line, err = log.ReadString('\n'); ready(line) {
+			go func() { _, _ = io.Copy(io.Discard, log) }() // it ends with the process
+			return d, nil
+		}
+		told.WriteString(line)
+	}
+	d.kill()
+	return nil, fmt.Errorf("the server did not listen:\n%s", &told)
 }
 
 func usageOf(ended *os.ProcessState, began time.Time) usage {

@@ -27,6 +27,8 @@ type Serving struct {
 const (
 	batchBytes  = 1 << 20
 	latencyRate = 10_000
+	// theEnd frees a workload's last events.
+	theEnd = `{"ts":"2200-01-01T00:00:00Z"}`
 )
 
 // Serve measures durable ingest, latency and memory, each with one sender that
@@ -53,16 +55,10 @@ func (l *Lab) ingest(ctx context.Context, out io.Writer, w *workload.Workload, i
 		var took time.Duration
 		used, err := l.withServer(ctx, rules, []string{"--idle=off", "--max-ahead=off"}, func(s *served) (err error) {
 			began := time.Now()
-			if err = postFile(s, in.events); err == nil {
-				took, err = time.Since(began), s.post([]byte(`{"ts":"2200-01-01T00:00:00Z"}`)) // which frees the last events
+			if err = postFile(s.post, in.events); err == nil {
+				took, err = time.Since(began), s.post([]byte(theEnd))
 			}
-			return errors.Join(err, s.call(http.MethodGet, "/v1/detections", nil, func(body io.Reader) error {
-				got, err := w.Total(body)
-				if err == nil && got != want {
-					err = fmt.Errorf("the server gave %+v, but the answer is %+v", got, want)
-				}
-				return err
-			}))
+			return errors.Join(err, s.expect(w, want))
 		})
 		used.wall = took
 		return used, err
@@ -80,7 +76,7 @@ func (l *Lab) ingest(ctx context.Context, out io.Writer, w *workload.Workload, i
 	return nil
 }
 
-func postFile(s *served, path string) error {
+func postFile(post func([]byte) error, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -93,7 +89,7 @@ func postFile(s *served, path string) error {
 		} else if len(batch) == 0 {
 			return fmt.Errorf("%s has no next line: %w", path, err)
 		}
-		if err := s.post(batch); err != nil {
+		if err := post(batch); err != nil {
 			return err
 		}
 		_, _ = lines.Discard(len(batch)) // they are buffered

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -10,20 +9,21 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
+
+	"github.com/weir-cep/weir/internal/bench/workload"
 )
 
-// A served is a `weir serve` on a new data folder.
+// A served is a `weir serve`.
 type served struct {
 	ctx     context.Context
 	url     string
+	worker  string // its name in a cluster
 	batches int
 }
 
-// withServer runs use against a server, which it then kills.
+// withServer runs use against a server on a new data folder, which it then kills.
 func (l *Lab) withServer(ctx context.Context, rules []byte, flags []string, use func(*served) error) (usage, error) {
 	dir, err := os.MkdirTemp(l.scratch, "serve")
 	if err != nil {
@@ -31,37 +31,23 @@ func (l *Lab) withServer(ctx context.Context, rules []byte, flags []string, use 
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "rules.weir")
-	cmd := exec.CommandContext(ctx, l.Weir, append([]string{"serve", path, "--listen=127.0.0.1:0", "--data", filepath.Join(dir, "data")}, flags...)...)
-	pipe, err := cmd.StderrPipe()
-	began := time.Now()
-	if err := errors.Join(err, os.WriteFile(path, rules, 0o644)); err != nil {
+	if err := os.WriteFile(path, rules, 0o644); err != nil {
 		return usage{}, err
 	}
-	if err := cmd.Start(); err != nil {
+	s, process, err := l.startServer(ctx, path, append(flags, "--data", filepath.Join(dir, "data"))...)
+	if err != nil {
 		return usage{}, err
 	}
-	log := bufio.NewReader(pipe)
-	url, err := listeningAt(log)
-	if err == nil {
-		go func() { _, _ = io.Copy(io.Discard, log) }() // it ends with the process
-		err = use(&served{ctx: ctx, url: url})
-	}
-	_, _ = cmd.Process.Kill(), cmd.Wait() // which reports the kill
-	return usageOf(cmd.ProcessState, began), err
+	err = use(s)
+	return process.kill(), err
 }
 
-func listeningAt(log *bufio.Reader) (string, error) {
-	var told string
-	for {
-		line, err := log.ReadString('\n')
-		var entry struct{ Msg, URL string }
-		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == "listening" {
-			return entry.URL, nil
-		}
-		if told += line; err != nil {
-			return "", fmt.Errorf("the server did not listen:\n%s", told)
-		}
-	}
+func (l *Lab) startServer(ctx context.Context, rules string, flags ...string) (*served, *daemon, error) {
+	var told struct{ Msg, URL, Worker string }
+	process, err := startDaemon(ctx, func(line string) bool {
+		return json.Unmarshal([]byte(line), &told) == nil && told.Msg == "listening"
+	}, l.Weir, append([]string{"serve", rules, "--listen=127.0.0.1:0"}, flags...)...)
+	return &served{ctx: ctx, url: told.URL, worker: told.Worker}, process, err
 }
 
 // call lends the body of a good answer to read.
@@ -72,7 +58,7 @@ func (s *served) call(method, path string, body []byte, read func(io.Reader) err
 	}
 	if method == http.MethodPost {
 		s.batches++
-		request.Header.Set("Idempotency-Key", fmt.Sprint(s.batches))
+		request.Header.Set("Idempotency-Key", fmt.Sprint(s.worker, s.batches))
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -92,6 +78,17 @@ func (s *served) post(lines []byte) error {
 		text, err := io.ReadAll(body)
 		if err == nil && !bytes.Contains(text, []byte(`"rejected":0,"late":0`)) {
 			err = fmt.Errorf("not all events were accepted: %s", text)
+		}
+		return err
+	})
+}
+
+// expect checks the detections against a workload's answer.
+func (s *served) expect(w *workload.Workload, want workload.Tally) error {
+	return s.call(http.MethodGet, "/v1/detections", nil, func(body io.Reader) error {
+		got, err := w.Total(body)
+		if err == nil && got != want {
+			err = fmt.Errorf("the server gave %+v, but the answer is %+v", got, want)
 		}
 		return err
 	})

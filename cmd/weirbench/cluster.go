@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weir-cep/weir/internal/bench"
+	"github.com/weir-cep/weir/internal/cluster"
+	"github.com/weir-cep/weir/internal/testenv/natsd"
+)
+
+func clusterCommand() *cobra.Command {
+	var sizes bench.Clustering
+	cmd := serverExperiment("cluster", "Measure `weir serve --cluster`: the division of work, CPU and a takeover",
+		func(l *bench.Lab, ctx context.Context, out io.Writer) error { return l.Cluster(ctx, out, sizes) })
+	cmd.Flags().IntVar(&sizes.Partitions, "partitions", cluster.DefaultPartitions, "give each cluster `N` partitions")
+	cmd.Flags().IntVar(&sizes.Frames, "frames", 100, "measure the cost of a frame over so many")
+	return cmd
+}
+
+// natsCommand is the child process that is one of the cluster's servers.
+func natsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "nats CONFIG", Hidden: true, Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error { return natsd.Run(args[0]) },
+	}
+}
