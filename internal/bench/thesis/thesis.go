@@ -103,9 +103,9 @@ func (l *lab) savings(ctx context.Context) error {
 
 // rewrite is figure 9.5, which has ten times the events of the other experiments.
 func (l *lab) rewrite(ctx context.Context) error {
-	const times = 7
+	const times = 9
 	fmt.Fprintln(l.out, "\n`rewrite` with `then`, as the results grow (figure 9.5, where the thesis's rate falls")
-	fmt.Fprintf(l.out, "throughout; its best for any rewritten query is 28,000 events/s). Rates are the best of %d.\n", times)
+	fmt.Fprintf(l.out, "throughout; its best for any rewritten query is 28,000 events/s). Of %d pairs of runs, the median.\n", times)
 	row(l.out, "results", "fetch s", "events/s", "embedded", "ratio")
 	text := rule("on a: Quote then b: Quote  within 10ms  know { $a.company a ex:Listed . $b.company a ex:Listed }  emit a.company")
 	in := stream{10 * l.events, companies}

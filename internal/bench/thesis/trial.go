@@ -1,6 +1,7 @@
 package thesis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,7 +95,8 @@ func (s site) link(rule string, plan remote.Plan, cached bool) (*endpoint.Link, 
 }
 
 // run starts a plan, and then takes it through the stream so many times, each beside
-// the embedded graph. It returns the quickest of both, and fails if they detect differently.
+// the embedded graph. It returns the pair of median ratio, since a machine's speed drifts,
+// and fails if they detect differently.
 func (s site) run(ctx context.Context, rule string, plan remote.Plan, cached bool, in stream, times int) (ours, embedded outcome, err error) {
 	link, err := s.link(rule, plan, cached)
 	if err != nil {
@@ -107,7 +109,8 @@ func (s site) run(ctx context.Context, rule string, plan remote.Plan, cached boo
 		return ours, embedded, err
 	}
 	start := time.Since(began)
-	for i := range times {
+	var pairs [][2]outcome
+	for range times {
 		before := link.Counts().Results
 		o := drive(link.Program, in)
 		o.start, o.results = start, link.Counts().Results-before
@@ -118,14 +121,11 @@ func (s site) run(ctx context.Context, rule string, plan remote.Plan, cached boo
 		if o.detections != want.detections || want.detections.count == 0 {
 			return ours, embedded, fmt.Errorf("%s detects %v, and the embedded graph %v, with\n%s", plan, o.detections, want.detections, rule)
 		}
-		if i == 0 || o.run < ours.run {
-			ours = o
-		}
-		if i == 0 || want.run < embedded.run {
-			embedded = want
-		}
+		pairs = append(pairs, [2]outcome{o, want})
 	}
-	return ours, embedded, nil
+	ratio := func(p [2]outcome) float64 { return p[0].run.Seconds() / p[1].run.Seconds() }
+	slices.SortFunc(pairs, func(a, b [2]outcome) int { return cmp.Compare(ratio(a), ratio(b)) })
+	return pairs[times/2][0], pairs[times/2][1], nil
 }
 
 // row prints a line of a table.
