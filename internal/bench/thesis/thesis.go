@@ -129,7 +129,7 @@ func decimal(x float64) string { return fmt.Sprintf("%.2f", x) }
 // plans times each plan as users get it, from its first query to its last detection.
 // The last three rows are those in which asking and fetching ahead differ the most.
 func (l *lab) plans(ctx context.Context) error {
-	fmt.Fprintln(l.out, "\nSeconds for each plan with the default options, its start included: the best of 3, or one that takes over 3")
+	fmt.Fprintln(l.out, "\nSeconds for each plan with the default options, its start included: the best of 3 (of 1 for a slow fixed plan)")
 	var names []any
 	for _, plan := range endpoint.Plans {
 		names = append(names, plan)
@@ -165,7 +165,7 @@ func (l *lab) plans(ctx context.Context) error {
 
 func (l *lab) time(ctx context.Context, rule string, plan remote.Plan, in stream) (time.Duration, error) {
 	var took []time.Duration
-	for len(took) == 0 || len(took) < 3 && took[0] < 3*time.Second {
+	for len(took) == 0 || len(took) < 3 && (plan == endpoint.Auto || took[0] < 3*time.Second) {
 		o, _, err := l.stars.run(ctx, rule, plan, true, in, 1)
 		if err != nil {
 			return 0, err

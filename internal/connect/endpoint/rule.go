@@ -25,6 +25,16 @@ const (
 	pairTime  = 150 * time.Nanosecond
 )
 
+// fetchTime returns about how long a request takes for its rows. Beyond the usual cap
+// they come in pages, for each of which the endpoint sorts them all.
+func fetchTime(rows int64) time.Duration {
+	const usualCap = 10_000
+	if rows > usualCap {
+		rows = rows * 5 / 2
+	}
+	return time.Duration(rows) * rowTime
+}
+
 // A rule is one that asks, with its plan.
 type rule struct {
 	*remote.Rule
@@ -58,7 +68,7 @@ func (r *rule) choose(ctx context.Context) error {
 		r.reason = ", since sizes are unknown"
 		return nil
 	}
-	var rows atomic.Int64
+	var rows, price atomic.Int64
 	requests := r.Ahead(remote.Rewrite, l.stats)
 	err := together(ctx, len(requests), func(ctx context.Context, i int) (err error) {
 		n, known := requests[i].Size(l.stats)
@@ -66,15 +76,17 @@ func (r *rule) choose(ctx context.Context) error {
 			n, err = l.store.count(ctx, requests[i])
 		}
 		rows.Add(n)
+		price.Add(int64(fetchTime(n)))
 		return err
 	})
-	r.weigh(rows.Load(), time.Duration(l.store.roundTrip.Load()))
+	r.weigh(rows.Load(), time.Duration(price.Load()))
 	return err
 }
 
-// weigh chooses for Auto, given how many rows are to be fetched ahead.
-func (r *rule) weigh(rows int64, roundTrip time.Duration) {
-	o, price := r.link.options, roundTrip+time.Duration(rows)*rowTime
+// weigh chooses for Auto, given how many rows are to be fetched ahead, and their time.
+func (r *rule) weigh(rows int64, price time.Duration) {
+	o, roundTrip := r.link.options, time.Duration(r.link.store.roundTrip.Load())
+	price += roundTrip
 	switch {
 	// A copy and its successor exist together, and the other rules need room too.
 	case rows > o.Memory/2/remote.TripleSize/int64(len(r.link.rules)):

@@ -65,10 +65,8 @@ func (s *session) Expect(events []event.Event) {
 func (s *session) buy() bool {
 	values := s.operator.Waiting()
 	rent := s.spent + time.Duration(values)*valueTime
-	if values == 0 { // the cache serves, so what filled it is no reason
-		rent -= s.foreseen
-	}
-	if s.price == 0 || rent < s.price {
+	cacheServes := values == 0 && s.spent-s.foreseen < s.price/4 // so what filled it is no reason
+	if s.price == 0 || rent < s.price || cacheServes {
 		return false
 	}
 	// Where asking takes most of the time, the input is waiting anyway, and to go on

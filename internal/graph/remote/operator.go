@@ -92,12 +92,11 @@ func (o *Operator) Expect(block, i int, v event.Value) {
 	}
 }
 
-// Waiting returns about how many values the next Settle asks about. Gates tend to
-// share their requests, so it is the most at any one.
+// Waiting returns how many values are lined up for the next Settle.
 func (o *Operator) Waiting() (values int) {
 	for _, p := range o.passages {
 		for _, g := range p.gates {
-			values = max(values, len(g.waiting))
+			values += len(g.waiting)
 		}
 	}
 	return values
