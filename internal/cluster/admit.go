@@ -96,6 +96,7 @@ func (s *stamper) hearInputs() {
 			}
 		}
 	}
+	s.pace.Keep(inputs) // one that only a lost worker had, such as a port of its own, is gone
 	for name, status := range inputs {
 		s.pace.Report(name, status, time.Now())
 	}

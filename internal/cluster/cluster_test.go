@@ -20,6 +20,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/weir-cep/weir/internal/cluster"
 )
 
 // A pair is a cluster and a server on one machine, which must answer alike.
@@ -208,6 +210,45 @@ func TestAllThatIsStoredHasAFormatAndAnotherIsRefused(t *testing.T) {
 	config.Metadata["format"] = "2"
 	must(js.UpdateStream(t.Context(), config))
 	refused("the stream weir_state")
+}
+
+func TestLostWritesStopTheStamper(t *testing.T) {
+	t.Parallel()
+	brokers := startBrokers(t, 1)
+	w := serve(t, brokers, shop, "--partitions=1", "--idle=off")
+	has(t, w.call("POST /v1/events", (&orders{Rand: rand.New(rand.NewPCG(1, 1))}).next(1000)), "^200")
+	has(t, w.call("GET /v1/detections?follow&limit=1", ""), "^200")
+	_ = w.end(syscall.SIGKILL)
+	if err := must(connect(t, brokers[0]).Stream(t.Context(), "weir_history")).Purge(t.Context(), jetstream.WithPurgeSubject("weir.history.log")); err != nil {
+		t.Fatal(err)
+	}
+	w = serve(t, brokers, shop, "--idle=off")
+	w.await(t, "(have lost acknowledged writes)")
+	has(t, w.call("GET /healthz", ""), "^503")
+}
+
+func TestTimeDoesNotWaitForThePortOfALostWorker(t *testing.T) {
+	t.Parallel()
+	brokers := startBrokers(t, 1)
+	w := serve(t, brokers, shop, "--partitions=2", "--idle=off")
+	has(t, w.call("POST /v1/events", ""), "^200")
+	// Of two more workers, at least one is not the stamper.
+	workers := []*worker{w, serve(t, brokers, shop, "--idle=off", "--in=tcp://127.0.0.1:0?name=a"), serve(t, brokers, shop, "--idle=off", "--in=tcp://127.0.0.1:0?name=b")}
+	observer, stamper := must(cluster.Observe(t.Context(), "nats://"+brokers[0].Address)), ""
+	eventually(t, "the roles have settled", func() bool {
+		s, err := observer.Survey()
+		if err == nil {
+			stamper = s.Roles[0].Owner
+		}
+		return err == nil && s.Settled && len(s.Workers) == 3
+	})
+	lost := workers[1]
+	if lost.id == stamper {
+		lost = workers[2]
+	}
+	_ = lost.end(syscall.SIGKILL)
+	has(t, w.call("POST /v1/events", (&orders{Rand: rand.New(rand.NewPCG(1, 1))}).next(1000)), "^200")
+	has(t, w.call("GET /v1/detections?follow&limit=1", ""), "^200 {")
 }
 
 func TestABrokerIsReadOnceAndTimeFollowsTheClock(t *testing.T) {

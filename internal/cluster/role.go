@@ -51,11 +51,17 @@ type snapshot struct {
 
 // play runs a role until ctx ends. After any failure it begins again from the snapshot.
 func (w *Worker) play(ctx context.Context, title string) {
-	for failure := ""; ctx.Err() == nil; sleep(ctx, beatEvery/2) {
+	// To be overtaken is nothing to tell of, unless it happens again and again.
+	const often = 20
+	for failure, overtaken := "", 0; ctx.Err() == nil; sleep(ctx, beatEvery/2) {
+		began := time.Now()
 		err := w.playOnce(ctx, title)
+		if overtaken++; time.Since(began) > saveEvery {
+			failure, overtaken = "", 0
+		}
 		if errors.Is(err, errOtherVersion) {
 			w.fail(err)
-		} else if ctx.Err() == nil && !errors.Is(err, errOvertaken) && err.Error() != failure {
+		} else if ctx.Err() == nil && (!errors.Is(err, errOvertaken) || overtaken >= often) && err.Error() != failure {
 			failure = err.Error()
 			w.log.Warn("a role failed, and begins again from its snapshot", "role", title, "error", err)
 		}

@@ -82,6 +82,10 @@ type stamper struct {
 	stored  atomic.Int64
 }
 
+// errLostWrites keeps a stamper from giving old numbers to new frames. For a moment, a replica that is behind looks the same.
+var errLostWrites = errors.New("the history ends before what was made from it; if this lasts, the NATS servers have lost " +
+	"acknowledged writes: restore them, or begin a cluster of another name")
+
 func (r *role) stamp(ctx context.Context, from snapshot) error {
 	s := &stamper{
 		role: r, dealer: newDealer(r.partitions), pace: server.NewPace(r.config.Timing), answered: map[string]answered{},
@@ -94,8 +98,17 @@ func (r *role) stamp(ctx context.Context, from snapshot) error {
 	if err := s.restore(ctx, from); err != nil {
 		return err
 	}
+	// What is made from the log is written after it, so it is looked at before.
+	merger := s.batches[len(s.batches)-1]
+	if err := errors.Join(merger.look(ctx), s.logged.look(ctx)); err != nil {
+		return err
+	}
+	sent, logged := merger.last.number, s.logged.last.number
+	s.logged.known = false
 	if err := s.replay(ctx); err != nil {
 		return err
+	} else if sent > s.dealer.made || logged < r.saved {
+		return errLostWrites
 	}
 	if s.machine.Program() == nil {
 		digest, err := r.publish(ctx, r.Program())

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -67,6 +68,16 @@ func (p *Pace) Report(input string, status connect.Status, now time.Time) {
 		}
 	}
 	p.inputs[input] = status
+}
+
+// Keep forgets the inputs but these, so that time no longer waits for them.
+func (p *Pace) Keep(inputs map[string]connect.Status) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	maps.DeleteFunc(p.inputs, func(name string, _ connect.Status) bool {
+		_, kept := inputs[name]
+		return !kept
+	})
 }
 
 // Hear notes that a partition has brought events, or has tried to.
