@@ -27,6 +27,8 @@ const (
 
 	// patience is how long one call to the servers may take before it is tried again.
 	patience = 3 * time.Second
+	// startTime is how long a new worker waits for servers that may be starting too.
+	startTime = 30 * time.Second
 	// format is the version of all that workers store. Each stream and each message has it.
 	format = "1"
 )
@@ -138,7 +140,7 @@ func (s *store) stream(ctx context.Context, kind string, metadata map[string]str
 		switch {
 		case err == nil:
 			return stream, checkFormat("the stream "+name, stream.CachedInfo().Config.Metadata["format"])
-		case time.Since(began) > 10*patience || errors.Is(err, jetstream.ErrJetStreamNotEnabled) && s.conn.ConnectedClusterName() == "":
+		case time.Since(began) > startTime || errors.Is(err, jetstream.ErrJetStreamNotEnabled) && s.conn.ConnectedClusterName() == "":
 			return nil, fmt.Errorf("the stream %s cannot be opened; JetStream must be on, with %d servers up: %w", name, s.replicas, err)
 		case !sleep(ctx, beatEvery):
 			return nil, ctx.Err()

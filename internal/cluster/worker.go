@@ -23,6 +23,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/weir-cep/weir/internal/connect"
 	"github.com/weir-cep/weir/internal/history"
@@ -76,6 +79,14 @@ type Worker struct {
 // Open joins a cluster, or founds it with the rules from disk. Run must follow, or Close.
 func Open(ctx context.Context, config Config, disk *history.Program) (*Worker, error) {
 	s, err := dial(config.URL)
+	if errors.Is(err, nats.ErrNoServers) {
+		config.Log.Warn("waiting for the NATS servers to start", "error", err, "for", startTime.String())
+	}
+	for began := time.Now(); errors.Is(err, nats.ErrNoServers) && time.Since(began) < startTime; s, err = dial(config.URL) {
+		if !sleep(ctx, beatEvery) {
+			return nil, ctx.Err()
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
