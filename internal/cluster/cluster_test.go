@@ -22,6 +22,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/weir-cep/weir/internal/cluster"
+	"github.com/weir-cep/weir/internal/testenv/natsd"
 )
 
 // A pair is a cluster and a server on one machine, which must answer alike.
@@ -212,6 +213,51 @@ func TestAllThatIsStoredHasAFormatAndAnotherIsRefused(t *testing.T) {
 	refused("the stream weir_state")
 }
 
+func TestRefusedWritesAreToldOfAndLoseNothing(t *testing.T) {
+	t.Parallel()
+	brokers := startBrokers(t, 1)
+	js, w, source := connect(t, brokers[0]), serve(t, brokers, shop, "--partitions=1", "--idle=off"), &orders{Rand: rand.New(rand.NewPCG(1, 1))}
+	has(t, w.call("POST /v1/events", source.next(100)), "^200")
+	config := must(js.Stream(t.Context(), "weir_history")).CachedInfo().Config
+	config.MaxMsgSize = 1
+	must(js.UpdateStream(t.Context(), config))
+	answered := make(chan string)
+	go func() { answered <- w.call("POST /v1/events", source.next(100)) }()
+	w.await(t, "(JetStream takes no writes)")
+	eventually(t, "the worker is not healthy", func() bool { return strings.HasPrefix(w.call("GET /healthz", ""), "503") })
+	config.MaxMsgSize = -1
+	must(js.UpdateStream(t.Context(), config))
+	has(t, <-answered, `^200 {"accepted":100,`)
+	eventually(t, "the worker is healthy", func() bool { return strings.HasPrefix(w.call("GET /healthz", ""), "200") })
+}
+
+func TestAWorkerThatPlansOtherwiseLeaves(t *testing.T) {
+	t.Parallel()
+	brokers := startBrokers(t, 1)
+	js, w := connect(t, brokers[0]), serve(t, brokers, shop, "--partitions=1", "--idle=off")
+	has(t, w.call("POST /v1/events", ""), "^200")
+	state := must(js.Stream(t.Context(), "weir_state"))
+	first := must(state.GetLastMsgForSubject(t.Context(), "weir.state.rules.*"))
+	has(t, w.call("PUT /v1/rules", string(must(os.ReadFile(shop)))+loyal), "^200")
+	_ = w.end(syscall.SIGKILL)
+	// What is stored for the rules in force now compiles to another plan.
+	second := must(state.GetLastMsgForSubject(t.Context(), "weir.state.rules.*")).Subject
+	must(js.PublishMsg(t.Context(), &nats.Msg{Subject: second, Data: first.Data, Header: nats.Header{"Weir-Format": {"1"}, "Weir-Piece": {"2 0 1 test"}}}))
+	status, _, messages := weir(t, "serve", shop, "--listen=127.0.0.1:0", "--cluster=nats://"+brokers[0].Address)
+	if has(t, messages, "plans the cluster's rules otherwise"); status != 1 {
+		t.Errorf("the worker exits with %d", status)
+	}
+}
+
+func TestAWorkerWaitsForItsServers(t *testing.T) {
+	t.Parallel()
+	node := must(natsd.Configure(t.TempDir(), 1))[0]
+	w := spawn(t, "weir", "serve", shop, "--listen=127.0.0.1:0", "--partitions=1", "--cluster=nats://"+node.Address)
+	w.await(t, "(waiting for the NATS servers)")
+	spawn(t, "nats", node.Config)
+	w.await(t, `("listening")`)
+}
+
 func TestLostWritesStopTheStamper(t *testing.T) {
 	t.Parallel()
 	brokers := startBrokers(t, 1)
@@ -300,4 +346,8 @@ func TestWrongCallsAreExplained(t *testing.T) {
 func TestExplainShowsThePlacement(t *testing.T) {
 	_, out, _ := weir(t, "explain", "--cluster", shop)
 	has(t, out, `round 1\n.*gets Order by id; Shipped by id\n.*runs Overdue.*deals round 2.*Order by item \(filtered on qty\).*unkeyed partition.*runs Trouble, since it has no`)
+	_, out, _ = weir(t, "explain", "--cluster", "../../examples/quickstart/rules.weir")
+	if !strings.Contains(string(must(os.ReadFile("../../docs/cluster.md"))), "```\n"+out+"```") {
+		t.Errorf("the manual does not show\n%s", out)
+	}
 }

@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -41,6 +42,7 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	default:
+		_ = flag.Set("test.parallel", "4") // the tests mostly wait for leases
 		os.Exit(m.Run())
 	}
 }

@@ -118,7 +118,17 @@ func (s *store) writer(stream jetstream.Stream, words ...string) *writer {
 
 // claim tries until the link has the frame. It returns errOvertaken unless it is sure to be this one.
 func (w *writer) claim(ctx context.Context, number uint64, data []byte) error {
+	began, stalled := time.Now(), false
+	defer func() {
+		if stalled {
+			w.store.stalled.Add(-1)
+		}
+	}()
 	for pause := time.Millisecond; ; pause = min(2*pause, beatEvery/2) {
+		if !stalled && time.Since(began) > patience {
+			stalled = true
+			w.store.stalled.Add(1)
+		}
 		err := w.look(ctx)
 		switch {
 		case errors.Is(err, errOtherVersion):

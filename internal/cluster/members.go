@@ -32,6 +32,7 @@ const (
 type beat struct {
 	Worker  string
 	Leaving bool                      `json:",omitempty"`
+	Stalled bool                      `json:",omitempty"` // whether JetStream does not take its writes
 	Duties  []string                  `json:",omitempty"` // the inputs and outputs that it could run
 	Inputs  map[string]connect.Status `json:",omitempty"`
 	Outputs []string                  `json:",omitempty"` // that retention must wait for

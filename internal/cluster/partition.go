@@ -54,7 +54,7 @@ func (r *role) runPartition(ctx context.Context, from snapshot, index int) (err 
 
 func (p *partition) install(program *program) {
 	p.plan = program.Plan
-	p.spread, p.engine = lanes.NewSpread(program.Plan, program.Data, p.partitions, p.index)
+	p.spread, p.engine = lanes.NewSpread(program.Plan, program.data, p.partitions, p.index)
 }
 
 // changeRules moves no state: a rule that stays has the same key as before.

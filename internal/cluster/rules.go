@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/weir-cep/weir/internal/engine"
 	"github.com/weir-cep/weir/internal/history"
 )
 
@@ -18,6 +19,7 @@ import (
 type program struct {
 	*history.Program
 	digest string
+	data   engine.Data // which all partitions share
 }
 
 // digestOf covers the plan too. Frames name types, fields and stages by their places
@@ -49,7 +51,7 @@ type programs struct {
 // add is for one who holds the mutex.
 func (c *programs) add(p *history.Program) *program {
 	const kept = 3
-	added := &program{p, digestOf(p)}
+	added := &program{p, digestOf(p), p.Data.Shared()}
 	c.recent = append([]*program{added}, c.recent[:min(len(c.recent), kept-1)]...)
 	return added
 }

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -58,6 +59,9 @@ type store struct {
 
 	instance   string
 	partitions int
+
+	// stalled counts the writes that have been failing for longer than patience.
+	stalled atomic.Int32
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z0-9-]+$`)

@@ -132,13 +132,17 @@ func (w *Worker) Run(ctx context.Context) error {
 		playing.Go(func() { w.whilePlaced(ctx, name, func(ctx context.Context) { w.play(ctx, name) }) })
 	}
 	playing.Go(func() { w.followRules(ctx) })
-	for inTouch := true; ctx.Err() == nil; sleep(ctx, beatEvery) {
+	for inTouch, stalled := true, false; ctx.Err() == nil; sleep(ctx, beatEvery) {
 		w.beat(false)
-		if settled := w.place(); !settled && inTouch && w.placed != nil {
+		wasInTouch, wasStalled := inTouch, stalled
+		inTouch, stalled = w.place() || w.placed == nil, w.stalled.Load() > 0
+		if wasInTouch && !inTouch {
 			w.log.Warn("the lease has run out, so this worker's roles are given up")
-			inTouch = false
-		} else if settled {
-			inTouch = true
+		}
+		if stalled && !wasStalled {
+			w.log.Warn("JetStream takes no writes; most of its servers must be up, and have room on their disks")
+		} else if wasStalled && !stalled {
+			w.log.Info("no write waits for JetStream any longer")
 		}
 	}
 	playing.Wait()
@@ -161,7 +165,7 @@ func (w *Worker) fail(err error) {
 func (w *Worker) beat(leaving bool) {
 	w.mutex.Lock()
 	b := beat{
-		Worker: w.id, Leaving: leaving, Duties: slices.Collect(maps.Keys(w.duties)),
+		Worker: w.id, Leaving: leaving, Stalled: w.stalled.Load() > 0, Duties: slices.Collect(maps.Keys(w.duties)),
 		Inputs: maps.Clone(w.inputs), Outputs: slices.Collect(maps.Keys(w.outputs)), Roles: map[string]progress{},
 	}
 	for name, r := range w.running {
@@ -254,6 +258,8 @@ func (w *Worker) Health() error {
 	all, settled := w.members.alive()
 	if stamper, _ := all.owner(stamperRole); !settled || stamper == "" {
 		return fmt.Errorf("no stamper of the cluster %s is in reach", w.name)
+	} else if slices.ContainsFunc(all, func(b *beat) bool { return b.Stalled }) {
+		return errors.New("JetStream takes no writes")
 	}
 	return nil
 }

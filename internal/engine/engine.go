@@ -19,6 +19,16 @@ type Data struct {
 	Graph  *graph.Graph // nil is empty
 	// Remote, for a plan that was made for an endpoint, returns a new source for a rule.
 	Remote func(*plan.Rule) Remote
+
+	indexed *clause.Tables // or nil
+}
+
+// Shared returns the data with one set of indexes of its tables for all the runs that use it.
+func (d Data) Shared() Data {
+	if d.indexed == nil {
+		d.indexed = clause.NewTables(d.Tables)
+	}
+	return d
 }
 
 // A Remote is the edge that answers one rule's questions to a graph that lives
@@ -44,7 +54,7 @@ func NewWorld(data Data) *World {
 	if data.Graph == nil {
 		data.Graph = graph.NewBuilder().Build()
 	}
-	return &World{tables: clause.NewTables(data.Tables), graph: data.Graph.Fork(), remote: data.Remote}
+	return &World{tables: data.Shared().indexed, graph: data.Graph.Fork(), remote: data.Remote}
 }
 
 // A Runner runs rules: a single Stage, or stages in lanes.

@@ -6,20 +6,27 @@ import (
 	"github.com/weir-cep/weir/internal/engine/state"
 	"github.com/weir-cep/weir/internal/event"
 	"github.com/weir-cep/weir/internal/expr"
+	"github.com/weir-cep/weir/internal/plan"
 )
 
 // Tables holds the tables' rows, and indexes them once for all lanes and engines.
 type Tables struct {
-	rows    map[event.TypeID][]event.Event
-	indexed sync.Map // from *plan.Step to *state.Events
+	rows map[event.TypeID][]event.Event
+
+	mutex   sync.Mutex
+	indexed map[*plan.Step]*state.Events
 }
 
 // NewTables returns the tables that have these rows.
-func NewTables(rows map[event.TypeID][]event.Event) *Tables { return &Tables{rows: rows} }
+func NewTables(rows map[event.TypeID][]event.Event) *Tables {
+	return &Tables{rows: rows, indexed: map[*plan.Step]*state.Events{}}
+}
 
 func (t *Tables) index(s *source, shape state.Shape) *state.Events {
-	if known, ok := t.indexed.Load(s.Step); ok {
-		return known.(*state.Events)
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if known := t.indexed[s.Step]; known != nil {
+		return known
 	}
 	f := expr.NewFrame(len(s.pipeline.rule.Frame), &event.Arena{}, &expr.Warnings{})
 	store := state.NewEvents(shape, s.Operand.Slot, s.Store.Indexes)
@@ -30,6 +37,6 @@ func (t *Tables) index(s *source, shape state.Shape) *state.Events {
 		}
 		f.Scratch.Reset()
 	}
-	t.indexed.Store(s.Step, store)
+	t.indexed[s.Step] = store
 	return store
 }
