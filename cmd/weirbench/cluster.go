@@ -15,6 +15,7 @@ func clusterCommand() *cobra.Command {
 	var sizes bench.Clustering
 	cmd := serverExperiment("cluster", "Measure `weir serve --cluster`: the division of work, CPU and a takeover",
 		func(l *bench.Lab, ctx context.Context, out io.Writer) error { return l.Cluster(ctx, out, sizes) })
+	cmd.Flags().IntSliceVar(&sizes.Workers, "workers", []int{1, 2, 4}, "compare clusters of these `sizes`")
 	cmd.Flags().IntVar(&sizes.Partitions, "partitions", cluster.DefaultPartitions, "give each cluster `N` partitions")
 	cmd.Flags().IntVar(&sizes.Frames, "frames", 100, "measure the cost of a frame over so many")
 	return cmd

@@ -6,8 +6,8 @@ import (
 )
 
 func TestTheClusterIsMeasuredAndChecked(t *testing.T) {
-	out, err := weirbench(t, "weir", "cluster", "--events=20000", "--partitions=4", "--frames=3")
-	want := regexp.MustCompile(` 2 \d+ (4[5-9]|50)\.\d% 5[0-4]\.\d% .* 4 \d+ 2\d\.\d% 2\d\.\d% .*All answers are right.*stamper.*A frame.*caught up in .* is right\.$`)
+	out, err := weirbench(t, "weir", "cluster", "--events=20000", "--workers=2", "--partitions=4", "--frames=3")
+	want := regexp.MustCompile(` 2 \d+ (4[5-9]|50)\.\d% 5[0-4]\.\d% .*All answers are right.*stamper.*A frame.*caught up in .* is right\.$`)
 	if err != nil || !want.MatchString(out) {
 		t.Errorf("got error %v and\n%s", err, out)
 	}

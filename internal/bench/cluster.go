@@ -17,6 +17,8 @@ import (
 
 // Clustering is the sizes of the experiment on `weir serve --cluster`, beside the lab's own.
 type Clustering struct {
+	// Workers has the sizes of cluster to compare.
+	Workers    []int
 	Partitions int
 	// Frames is over how many the cost of one is measured.
 	Frames int
@@ -29,8 +31,8 @@ func (l *Lab) Cluster(ctx context.Context, out io.Writer, sizes Clustering) erro
 	if err != nil {
 		return err
 	}
-	if sizes.Frames < 1 || sizes.Partitions < 4 {
-		return errors.New("--frames must be at least 1, and --partitions at least 4")
+	if sizes.Frames < 1 || len(sizes.Workers) == 0 || slices.Min(sizes.Workers) < 1 || sizes.Partitions < slices.Max(sizes.Workers) {
+		return errors.New("--frames and --workers must be at least 1, and --partitions at least the workers")
 	}
 	return l.each(ctx, []*workload.Workload{w}, func(w *workload.Workload, in input) error {
 		want, _, _, err := l.race(ctx, w, in)
@@ -80,11 +82,11 @@ func (t *clusterTrials) divide(ctx context.Context, workers int) (d division, er
 func (t *clusterTrials) division(ctx context.Context) error {
 	const columns = "%7v %9v %12v %11v %8v %8v %8v %7v\n"
 	fmt.Fprintf(t.out, "%d events of sequence in %d partitions. CPU is in ns for each event:\n\n"+columns, t.Size.Events, t.Partitions,
-		"workers", "events/s", "least dealt", "most dealt", "workers", "NATS", "all CPU", "to one")
+		"workers", "events/s", "least dealt", "most dealt", "workers", "NATS", "all CPU", "ratio")
 	each := func(cpu time.Duration) int64 { return cpu.Nanoseconds() / t.Size.Events }
-	var one time.Duration
+	var first time.Duration
 	var best division
-	for _, workers := range []int{1, 2, 4} {
+	for i, workers := range t.Workers {
 		for run := range max(t.Runs, 1) {
 			d, err := t.divide(ctx, workers)
 			if err != nil {
@@ -93,14 +95,14 @@ func (t *clusterTrials) division(ctx context.Context) error {
 				best = d
 			}
 		}
-		if workers == 1 {
-			one = best.spent.total()
+		if i == 0 {
+			first = best.spent.total()
 		}
 		shares := dealt(best.survey)
 		fmt.Fprintf(t.out, columns, workers, int64(float64(t.Size.Events)/best.took.Seconds()), percent(slices.Min(shares)), percent(slices.Max(shares)),
-			each(best.spent.total()-best.spent.servers), each(best.spent.servers), each(best.spent.total()), decimal(best.spent.total().Seconds()/one.Seconds()))
+			each(best.spent.total()-best.spent.servers), each(best.spent.servers), each(best.spent.total()), decimal(best.spent.total().Seconds()/first.Seconds()))
 	}
-	fmt.Fprintf(t.out, "\nAll answers are right. The four workers:\n\n%7v %5v  %v\n", "dealt", "CPU", "other roles")
+	fmt.Fprintf(t.out, "\nAll answers are right. The workers of the last:\n\n%7v %5v  %v\n", "dealt", "CPU", "other roles")
 	for i, share := range dealt(best.survey) {
 		var others []string
 		for _, role := range best.survey.Roles[:3] {
