@@ -123,6 +123,7 @@ paths:
           description: The rules are warmed up and in force, unless it was a dry run.
           content: {application/json: {schema: {$ref: "#/components/schemas/Effect"}}}
         "422": {$ref: "#/components/responses/Failure", description: "They do not compile, and nothing has changed."}
+        "501": {$ref: "#/components/responses/Failure", description: A cluster would have to move a rule's state.}
         default: {$ref: "#/components/responses/Failure"}
   /v1/outline:
     get:
