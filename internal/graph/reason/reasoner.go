@@ -13,8 +13,9 @@ type Reasoner struct {
 	g *Graph
 	grammar
 	chart
-	read    []uint32
-	sources map[key]struct{} // takes the place of read while the schema is read
+	verdicts verdicts
+	read     []uint32
+	sources  map[key]struct{} // takes the place of read while the schema is read
 	// strangers are terms that the graph lacks, numbered from store.Foreign.
 	strangers   []rdf.Term
 	strangerIDs map[rdf.Term]ID

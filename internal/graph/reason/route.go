@@ -126,6 +126,19 @@ func (r *Reasoner) Leads(rt Route, from, to ID) bool {
 			return ok
 		})
 	}
+	first := rt.first[0]
+	v := r.verdictOn(first, from, to)
+	if v == nil {
+		return r.searchLeads(rt, from, to)
+	}
+	if v.from != from || v.to != to || v.step != first.id {
+		*v = verdict{from, to, first.id, r.searchLeads(rt, from, to)}
+	}
+	return v.leads
+}
+
+// searchLeads searches from the cheaper end.
+func (r *Reasoner) searchLeads(rt Route, from, to ID) bool {
 	if !rt.heavy[1] && r.Cost(rt, true, to) < r.Cost(rt, false, from) {
 		return r.search(rt.first[1].unwrapped(), to, from) != 0
 	}
