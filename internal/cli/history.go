@@ -39,17 +39,9 @@ func (a *app) runHistory(ctx context.Context, f *runFlags, rules string, args []
 	if err != nil {
 		return err
 	}
-	job, err := f.job(program, nil)
-	if err != nil {
-		return err
-	}
-	s, err := a.newSink(f, program, job)
-	if err != nil {
-		return err
-	}
-	ctx, stop := untilInterrupt(ctx)
-	defer stop()
-	return s.withEndpoint(ctx, func() (stream.Result, error) { return s.ask(ctx, past, q, job) })
+	return a.detect(ctx, f, program, nil, func(ctx context.Context, job *stream.Job, s *sink) (stream.Result, error) {
+		return s.ask(ctx, past, q, job)
+	})
 }
 
 func (f *runFlags) question(args []string) (q *history.Question, err error) {

@@ -106,6 +106,15 @@ func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string)
 	if err != nil {
 		return err
 	}
+	return a.detect(ctx, f, program, inputs, func(ctx context.Context, job *stream.Job, s *sink) (stream.Result, error) {
+		return stream.Run(ctx, job, s)
+	})
+}
+
+// A driver takes a job's events through its rules, and tells the sink.
+type driver func(context.Context, *stream.Job, *sink) (stream.Result, error)
+
+func (a *app) detect(ctx context.Context, f *runFlags, program *load.Program, inputs []*stream.Input, drive driver) error {
 	job, err := f.job(program, inputs)
 	if err != nil {
 		return err
@@ -116,7 +125,7 @@ func (a *app) run(ctx context.Context, f *runFlags, rules string, args []string)
 	}
 	ctx, stop := untilInterrupt(ctx)
 	defer stop()
-	return s.withEndpoint(ctx, func() (stream.Result, error) { return stream.Run(ctx, job, s) })
+	return s.withEndpoint(ctx, func() (stream.Result, error) { return drive(ctx, job, s) })
 }
 
 // untilInterrupt returns a context that the first interrupt ends. A second one kills.
