@@ -32,7 +32,33 @@ type reader struct {
 type branch struct {
 	field int
 	// byHash may send an event to a reader that tests for another value.
-	byHash map[uint64]*route
+	byHash map[uint64]gate
+}
+
+// A gate stands before a branch's route. If all readers there test one field for a
+// range, it turns away what is outside them all, which spares three cache misses.
+type gate struct {
+	route     *route
+	field     int // or noField
+	low, high float64
+}
+
+const noField = -1
+
+func newGate(r *route) gate {
+	if len(r.always)+len(r.branches) > 0 || len(r.ranges) != 1 {
+		return gate{route: r, field: noField}
+	}
+	tree := r.ranges[0].intervals
+	return gate{route: r, field: r.ranges[0].field, low: tree[0].low, high: tree[len(tree)/2].highest}
+}
+
+func (g gate) admits(e *event.Event) bool {
+	if g.field == noField {
+		return true
+	}
+	x, ok := plan.Amount(e.Fields[g.field])
+	return ok && g.low <= x && x <= g.high
 }
 
 // fewReaders is how many rules it is cheaper to run than to index, while they see
@@ -101,9 +127,9 @@ func newBranch(field int, readers []reader) branch {
 			groups[hash] = append(groups[hash], reader{rd.rule, rest})
 		}
 	}
-	b := branch{field: field, byHash: make(map[uint64]*route, len(groups))}
+	b := branch{field: field, byHash: make(map[uint64]gate, len(groups))}
 	for hash, group := range groups {
-		b.byHash[hash] = newRoute(group, 0)
+		b.byHash[hash] = newGate(newRoute(group, 0))
 	}
 	return b
 }
@@ -147,8 +173,8 @@ func (s *Stage) send(r *route, e *event.Event) {
 	}
 	for i := range r.branches {
 		b := &r.branches[i]
-		if next := b.byHash[event.Hash(0, e.Fields[b.field])]; next != nil {
-			s.send(next, e)
+		if g, ok := b.byHash[event.Hash(0, e.Fields[b.field])]; ok && g.admits(e) {
+			s.send(g.route, e)
 		}
 	}
 	for i := range r.ranges {
