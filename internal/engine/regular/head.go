@@ -89,6 +89,7 @@ func New(rule *check.Rule, a *automaton.Automaton, tracksOwn bool, host *clause.
 	} else if keyless && h.match != nil {
 		h.backlog = newBacklog(a)
 	}
+	h.keys.Reach = (*search).reach
 	h.keepsKeys = prev >= 0 || h.machine != nil && (keyless || remembersEntry(a))
 	return h
 }
@@ -287,6 +288,17 @@ func (h *head) Hints() (hints []state.Hint) {
 		}
 	}
 	return hints
+}
+
+// reach reads what a key that skims needs for its next event (see state.Table).
+func (s *search) reach() uint64 {
+	sum := uint64(s.timeout)
+	for _, e := range [...]*stored{s.skimmed.oldest, s.prev} {
+		if e != nil {
+			sum += uint64(e.Type) + uint64(e.refs) + uint64(e.shortText[0])
+		}
+	}
+	return sum
 }
 
 // Held implements clause.Head.

@@ -18,6 +18,9 @@ type Table[T any] struct {
 	used   int
 	spare  []*Entry[T]
 	warmth uint64
+	// Reach, if set, reads for Warm what a key's next event will need of its T, and
+	// returns any sum of that.
+	Reach func(*T) uint64
 }
 
 type place[T any] struct {

@@ -92,6 +92,11 @@ func (t *Table[T]) Warm(_ int, hashes []uint64) {
 			sum += e.hash
 		}
 	}
+	for i := 0; t.Reach != nil && i < len(hashes); i++ {
+		if e := t.places[hashes[i]&mask].entry; e != nil {
+			sum += t.Reach(&e.Value)
+		}
+	}
 	t.warmth = sum
 }
 
